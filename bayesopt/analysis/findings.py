@@ -9,10 +9,9 @@ import numpy as np
 from bayesopt.analysis.best import Direction, best_losses, finished, front, signs
 from bayesopt.analysis.bounds import Bound, bounds_reached
 from bayesopt.analysis.estimate import Estimates, estimate
-from bayesopt.analysis.importance import importances
 from bayesopt.analysis.noise import has_pattern
 from bayesopt.analysis.placing import observe
-from bayesopt.analysis.surface import Surface, spread
+from bayesopt.analysis.surface import Surface, importances, spread
 from bayesopt.search.acquisition import EI, log_acquisition
 from bayesopt.search.observations import Observations
 from bayesopt.space import Dimension, Space

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from bayesopt.gp import KERNELS, Kernel, Posterior, fit
-from bayesopt.gp.hyperprior import GENERIC, Hyperprior
-from bayesopt.gp.likelihood import hyperparameters
+from bayesopt.gp.likelihood import GENERIC, Hyperprior, hyperparameters
 from bayesopt.gp.warps import standardize
 from bayesopt.search.observations import Observations
 from bayesopt.space import Space

@@ -1,13 +1,17 @@
-"""How a study and a trial get on: the best value so far, and the learning curve."""
+"""How a study gets on: the best value so far, the learning curves, and the causes of its failures."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesopt.analysis.best import Direction, best_losses, finished, signs
+from bayesopt.analysis.best import Direction, best_losses, finished, signs, state_of
 from bayesopt.analysis.noise import evenly
 from bayesopt.trial import Trial
+
+NUMBERS = re.compile(r"0x[0-9a-f]+|[-+]?\b\d[\d.]*(e[-+]?\d+)?")
 
 
 def progress(
@@ -45,3 +49,24 @@ def learning_curve(trial: Trial, objective: int, max_steps: int) -> tuple[np.nda
         values = np.cumsum(values / len(values)) * (len(values) / np.array(trial.steps))
     kept = evenly(np.arange(len(values)), max_steps)
     return np.array(trial.steps)[kept], values[kept]
+
+
+@dataclass(frozen=True)
+class Cause:
+    """The error and the traceback are those of the first of its trials."""
+
+    error: str
+    traceback: str | None
+    numbers: list[int]
+
+
+def failures(trials: Iterable[Trial]) -> list[Cause]:
+    """Commonest first. Errors whose first lines differ only in numbers are one cause."""
+    groups = defaultdict(list)
+    for trial in trials:
+        if state_of(trial) == "failed":
+            groups[NUMBERS.sub("#", (trial.error or "").strip().partition("\n")[0])].append(trial)
+    return [
+        Cause(group[0].error or "no cause was given", group[0].traceback, [trial.number for trial in group])
+        for group in sorted(groups.values(), key=len, reverse=True)
+    ]

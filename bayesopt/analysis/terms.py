@@ -6,7 +6,7 @@ from typing import Any
 
 from bayesopt import arguments
 from bayesopt.analysis.best import census, is_feasible, state_of
-from bayesopt.analysis.text import counted
+from bayesopt.messages import counted
 from bayesopt.trial import Trial
 
 # A tool is known by its key in `Result.tools`, and only `Terms.of` asks.

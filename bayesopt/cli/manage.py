@@ -7,9 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bayesopt.analysis.text import counted, one_line
 from bayesopt.cli.flags import StorageOption, StudyArgument, StudyNameOption, address_of, find_study
-from bayesopt.messages import InputError, say
+from bayesopt.messages import InputError, counted, one_line, say
 from bayesopt.output.address import as_input_error
 from bayesopt.output.spreadsheet import trials_csv
 from bayesopt.study.saving import save
@@ -116,7 +115,7 @@ def copy(
     else:
         if not find_spec("optuna"):
             raise InputError("--from-optuna needs bayesopt's extra 'optuna': pip install optuna")
-        from bayesopt.integrations.optuna.stored import read_optuna
+        from bayesopt.integrations.optuna.trials import read_optuna
 
         with as_input_error():
             name, result, waiting = read_optuna(source, study_name)

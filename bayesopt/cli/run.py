@@ -19,13 +19,12 @@ from bayesopt.integrations.program.command import Command
 from bayesopt.integrations.program.objective import Program, ProgramError
 from bayesopt.integrations.program.process import watched
 from bayesopt.integrations.program.space_file import read_space
-from bayesopt.messages import InputError, say
+from bayesopt.messages import InputError, logger, say
 from bayesopt.output.address import Address
 from bayesopt.output.folder import REPORT, STUDY
 from bayesopt.run.optimize import optimize
 from bayesopt.run.workers.processes import thread_limits
 from bayesopt.storage.location import without_password
-from bayesopt.study.log import logger
 from bayesopt.study.result import Result, terms_of
 from bayesopt.study.starting import Mismatch, open_study
 from bayesopt.study.stored import stored_header

@@ -15,9 +15,10 @@ from typer import Option
 
 from bayesopt.analysis.best import state_of
 from bayesopt.analysis.confirmation import confirmed
-from bayesopt.analysis.failures import failures
-from bayesopt.analysis.text import counted, number, one_line, setting
+from bayesopt.analysis.progress import failures
 from bayesopt.cli.flags import StorageOption, StudyArgument, StudyNameOption, find_study
+from bayesopt.messages import counted, number, one_line
+from bayesopt.space.labels import setting
 from bayesopt.study.evaluation import plain
 from bayesopt.study.result import Result, estimate_to_show, has_ended, is_running, terms_of
 from bayesopt.study.saving import notes_of

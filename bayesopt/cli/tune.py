@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from bayesopt.analysis.text import counted, formatted, number
 from bayesopt.cli.flags import StorageOption, StudyNameOption, check_jobs, check_timeout
 from bayesopt.datasets import HEART, HEART_TARGET
-from bayesopt.messages import InputError, listed, say
+from bayesopt.messages import InputError, counted, listed, number, say
 from bayesopt.output.spreadsheet import as_csv
+from bayesopt.space.labels import formatted
 from bayesopt.study.result import Result
 from bayesopt.tabular.request import DEFAULT_TRIALS, Effort, Notation, Request, shown
 

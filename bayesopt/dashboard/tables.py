@@ -10,12 +10,12 @@ import numpy as np
 from bayesopt.analysis.best import signs
 from bayesopt.analysis.placing import parameters
 from bayesopt.analysis.progress import learning_curve
-from bayesopt.analysis.text import formatted, number, shortened
+from bayesopt.messages import number, shortened
 from bayesopt.output.address import Address
-from bayesopt.plots.scales import Scale
+from bayesopt.plots.canvas import Scale
 from bayesopt.report.listings import MAX_CELL, MAX_NOTES
 from bayesopt.space import Dimension
-from bayesopt.space.labels import is_number
+from bayesopt.space.labels import formatted, is_number
 from bayesopt.storage.location import without_password
 from bayesopt.study.result import Result, terms_of
 from bayesopt.study.stored import StoredStudy

@@ -8,7 +8,7 @@ import numpy as np
 from bayesopt.analysis.findings import Findings
 from bayesopt.analysis.surface import Surface, section
 from bayesopt.dashboard.tables import Json, choices
-from bayesopt.plots.scales import Scale
+from bayesopt.plots.canvas import Scale
 from bayesopt.space import Dimension, Key, Space
 from bayesopt.space.dimension import Code
 from bayesopt.study.result import Result

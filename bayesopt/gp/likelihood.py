@@ -4,16 +4,47 @@ They are held as one vector of logarithms, theta: a length scale for each group 
 the signal, the noise and the trend.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import Bounds, minimize
 
-from bayesopt.gp.hyperprior import GENERIC, Hyperprior
-from bayesopt.gp.kernels import Kernel, squared_distances
+from bayesopt.gp.kernels import Kernel, Trend, basis, layout, squared_distances, weights
 from bayesopt.gp.posterior import Hyperparameters, cholesky
-from bayesopt.gp.trend import Trend, basis, layout, weights
 
+MAX_LENGTH_SCALE = 5.5  # beyond it a parameter would be written off, and never varied on purpose again
+USUAL_SIZE = 7  # parameters, at which `growth` makes no difference
 START_NOISE = 1e-3
+
+
+@dataclass(frozen=True)
+class Hyperprior:
+    """Log-normal priors, for inputs in the unit cube and standardised values. The defaults suit any smooth function."""
+
+    length_scale: float = 1.0  # a factor on the typical one
+    growth: float = 0.5  # the power of the number of parameters with which that grows (Hvarfner et al. 2024)
+    spread: float = 1.0  # of the length scales' logarithms
+    category: float = 1.0  # a factor on a categorical parameter's length scale
+    signal: float = 1.0
+    trend: float = 1.0  # a factor on the trend's variance
+    slope: float = 1.0  # a factor on the trend's linear terms, which is not fitted
+    noise: tuple[float, float, float, float] = (np.log(1e-4), 3, -14, 2)  # as a column of the table
+
+    def table(self, groups: np.ndarray) -> np.ndarray:
+        """A column for each entry of theta: the mean and the standard deviation of its normal prior, and its bounds."""
+        widths = np.bincount(groups)
+        typical = 0.7 * np.sqrt(USUAL_SIZE) * self.length_scale * (len(widths) / USUAL_SIZE) ** self.growth
+        longest = np.log(max(MAX_LENGTH_SCALE, 2 * typical))
+        lengths = [
+            (mean, self.spread, -5, longest) for mean in np.log(typical * np.where(widths > 1, self.category, 1))
+        ]
+        signal = np.log(self.signal), 1, -5, 7
+        trend = (np.log(0.5 * self.trend * typical / len(widths)), 1.5, -10, 5) if self.trend else (-40, 1, -41, -39)
+        return np.array([*lengths, signal, self.noise, trend]).T
+
+
+GENERIC = Hyperprior()
 
 
 def _trend_scales(theta: np.ndarray, basis_groups: np.ndarray) -> np.ndarray:

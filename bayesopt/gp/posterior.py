@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import LinAlgError, blas, lapack
 
-from bayesopt.gp.kernels import Kernel, squared_distances
-from bayesopt.gp.trend import Trend
+from bayesopt.gp.kernels import Kernel, Trend, squared_distances
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from bayesopt.gp.hyperprior import GENERIC, Hyperprior
+from bayesopt.gp.likelihood import GENERIC, Hyperprior
 
 # A jump marks a penalty if it is so many times the range of the values below it. The lesser factor holds only under a
 # plateau, as the first values of a study also lie far above those at its optimum.

@@ -8,10 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from bayesopt.analysis.importance import dependence, importances
-from bayesopt.analysis.surface import Surface
-from bayesopt.plots.canvas import BEST, MAIN, MUTED, axes, checked, in_units, literal, remark, sheet, value_label
-from bayesopt.plots.scales import Scale
+from bayesopt.analysis.surface import Surface, dependence, importances
+from bayesopt.plots.canvas import BEST, MAIN, MUTED, Scale, axes, checked, in_units, literal, remark, sheet, value_label
 from bayesopt.study.result import Result, surface_of
 
 N_STEPS, N_COLUMNS = 33, 3

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from bayesopt.analysis.importance import importances
-from bayesopt.analysis.surface import DEVIATIONS, Surface, section
-from bayesopt.plots.canvas import BEST, MAIN, MUTED, checked, in_units, remark, sheet, value_label
-from bayesopt.plots.scales import Scale
+from bayesopt.analysis.surface import DEVIATIONS, Surface, importances, section
+from bayesopt.plots.canvas import BEST, MAIN, MUTED, Scale, checked, in_units, remark, sheet, value_label
 from bayesopt.search.acquisition import Acquisition, log_acquisition, resolve
 from bayesopt.study.result import Result, surface_of
 

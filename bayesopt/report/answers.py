@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bayesopt.analysis.best import finished, signs
 from bayesopt.analysis.findings import FIRST, Findings, standard_error
-from bayesopt.analysis.text import counted, number, roughly
+from bayesopt.messages import counted, number, roughly
 from bayesopt.report.holdout import GUESSING, Holdout
 from bayesopt.study.result import Result
 from bayesopt.tuning.record import SearchRecord, Verdict

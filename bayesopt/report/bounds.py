@@ -6,9 +6,9 @@ import tomlkit
 
 from bayesopt.analysis.bounds import Bound
 from bayesopt.analysis.findings import Findings
-from bayesopt.analysis.text import formatted
 from bayesopt.report.answers import HEADLINES, MINOR, NO_PATTERN, Answer, fold_error
 from bayesopt.space import Dimension
+from bayesopt.space.labels import formatted
 from bayesopt.study.result import Result, terms_of
 from bayesopt.tuning.record import SearchRecord
 

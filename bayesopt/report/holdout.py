@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bayesopt.analysis.text import counted, roughly, shortened
+from bayesopt.messages import counted, roughly, shortened
 
 USEFUL, GUESSING, SUSPICIOUS = "useful", "no better than guessing", "suspicious"
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from bayesopt.analysis.confirmation import Confirmed
 from bayesopt.analysis.placing import parameters
-from bayesopt.analysis.text import formatted, number, shortened
-from bayesopt.space.labels import is_number
+from bayesopt.messages import number, shortened
+from bayesopt.space.labels import formatted, is_number
 from bayesopt.study.result import Result, terms_of
 from bayesopt.trial import Trial
 

@@ -9,9 +9,9 @@ from matplotlib import style
 
 from bayesopt.analysis.best import signs
 from bayesopt.analysis.confirmation import confirmed
-from bayesopt.analysis.failures import failures
 from bayesopt.analysis.findings import Findings
-from bayesopt.analysis.text import counted, number, roughly, shortened
+from bayesopt.analysis.progress import failures
+from bayesopt.messages import counted, number, roughly, shortened
 from bayesopt.report import answers, figures
 from bayesopt.report.bounds import on_bounds
 from bayesopt.report.holdout import GUESSING, Holdout, misses

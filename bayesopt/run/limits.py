@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from bayesopt import arguments
 from bayesopt.analysis.confirmation import Confirmation
+from bayesopt.messages import logger
 from bayesopt.search.cost import Budget
 from bayesopt.study.evaluation import NO_VALUE, Evaluation
-from bayesopt.study.log import logger
 from bayesopt.study.ownership import Ownership
 from bayesopt.study.result import StopReason, is_running
 from bayesopt.study.study import Study

@@ -12,10 +12,9 @@ from tqdm.auto import tqdm
 
 from bayesopt import arguments
 from bayesopt.analysis.best import front
-from bayesopt.analysis.text import one_line
+from bayesopt.messages import logger, one_line
 from bayesopt.run.objective import takes_trial
-from bayesopt.study.evaluation import Evaluation, plain
-from bayesopt.study.log import MAX_ERROR_CHARACTERS, log_trial, logger
+from bayesopt.study.evaluation import MAX_ERROR_CHARACTERS, Evaluation, log_trial, plain
 from bayesopt.study.result import Result
 from bayesopt.study.study import Study
 from bayesopt.trial import Trial

@@ -9,6 +9,7 @@ from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from bayesopt.messages import logger
 from bayesopt.run.limits import Failures, Limits
 from bayesopt.run.listeners import Progress
 from bayesopt.run.outage import Outage
@@ -17,7 +18,6 @@ from bayesopt.run.workers import Workers
 from bayesopt.search.domain import SpaceExhausted
 from bayesopt.storage.protocol import SpaceChanged
 from bayesopt.study.evaluation import Evaluation
-from bayesopt.study.log import logger
 from bayesopt.study.result import Result, StopReason
 from bayesopt.study.study import Study
 from bayesopt.trial import Trial

@@ -7,13 +7,13 @@ from typing import Any, Literal, Unpack
 
 from bayesopt import arguments
 from bayesopt.analysis.confirmation import Confirmation
+from bayesopt.messages import logger
 from bayesopt.run.limits import Failures, Limits
 from bayesopt.run.listeners import Callback, Callbacks
 from bayesopt.run.loop import Run
 from bayesopt.run.objective import Objective, RunningTrial, is_async, takes_trial
 from bayesopt.run.workers import DaskClient, start_workers
 from bayesopt.space import Dimension
-from bayesopt.study.log import logger
 from bayesopt.study.options import Directions, StudyOptions
 from bayesopt.study.result import Result
 from bayesopt.study.starting import open_study

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from bayesopt.gp.hyperprior import Hyperprior
+from bayesopt.gp.likelihood import Hyperprior
 from bayesopt.gp.warps import Warping, sharpened, softened, standardize
 
 # By experiments/benchmark/hyperprior.py. A few trials say little about which parameters matter.

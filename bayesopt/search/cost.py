@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
-from bayesopt.gp.trend import basis, layout, weights
+from bayesopt.gp.kernels import basis, layout, weights
 from bayesopt.search.constants import COST_NOISE, LAST_RESORT, MAX_COSTS, NEGLIGIBLE, OVERRUN, Constants
 from bayesopt.search.observations import FAILED, PENDING, Observations
 from bayesopt.search.score import Term

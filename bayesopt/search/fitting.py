@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from bayesopt.gp import Kernel, Posterior, fit
-from bayesopt.gp.hyperprior import Hyperprior
 from bayesopt.gp.kernels import squared_distances
-from bayesopt.gp.likelihood import hyperparameters
+from bayesopt.gp.likelihood import Hyperprior, hyperparameters
 from bayesopt.search.constants import Constants
 
 Fits = dict[str, Any]  # JSON, stored with each trial: the last fit of each GP, and what the regions remember

@@ -9,8 +9,8 @@ import numpy as np
 from bayesopt.search.pareto import beaten_by, non_dominated
 from bayesopt.space import Key, Space
 from bayesopt.stopping.curves import Curve, curve_of, outlook_type
+from bayesopt.stopping.forecasts import Pruner
 from bayesopt.stopping.precedents import Precedents
-from bayesopt.stopping.rule import Pruner
 from bayesopt.trial import Trial
 
 PENDING, COMPLETE, FAILED, PRUNED, IGNORED = range(5)

@@ -9,8 +9,8 @@ from scipy.linalg import cho_solve
 from scipy.special import ndtri
 
 from bayesopt.gp import KERNELS, Posterior, fit
+from bayesopt.gp.kernels import layout
 from bayesopt.gp.likelihood import hyperparameters
-from bayesopt.gp.trend import layout
 from bayesopt.gp.warps import standardize
 from bayesopt.search.constants import SOURCE_HYPERPRIOR, SOURCE_QUANTILE, SOURCE_SIZE, SOURCE_STEPS
 from bayesopt.search.observations import History, violation

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesopt.gp import KERNELS, Posterior
-from bayesopt.gp.hyperprior import GENERIC, Hyperprior
+from bayesopt.gp.likelihood import GENERIC, Hyperprior
 from bayesopt.gp.warps import Warping, capped, standardize
 from bayesopt.search.constants import FANTASY_NOISE, LINEAR, MAX_FAILURES, MAX_LEARNED, THOROUGH
 from bayesopt.search.domain import Domain

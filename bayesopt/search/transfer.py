@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import nnls
 
-from bayesopt.gp.trend import basis, layout
+from bayesopt.gp.kernels import basis, layout
 from bayesopt.search.constants import Constants
 from bayesopt.search.source import Setting, Summary, sources_of
 from bayesopt.search.surrogate import Mean

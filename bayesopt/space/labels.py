@@ -1,9 +1,10 @@
-"""Text for a choice that is the same in every process, and the way back for plain values."""
+"""Text for a value: a label that is the same in every process, the way back from it, and a short form for people."""
 
 import ast
 import inspect
 import re
 import sys
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -57,3 +58,14 @@ class _NonFiniteNames(ast.NodeTransformer):
 
 def restore(text: str) -> Any:
     return ast.literal_eval(_NonFiniteNames().visit(ast.parse(text, mode="eval")))
+
+
+def formatted(value: Any) -> str:
+    """A parameter's value, or a note."""
+    if isinstance(value, float):  # 1.0 keeps its point: as max_features it is not 1
+        return repr(float(f"{value:.4g}" if abs(value) < 10 else f"{value:.6g}"))
+    return value if isinstance(value, str) else label(value)
+
+
+def setting(params: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={formatted(value)}" for name, value in params.items())

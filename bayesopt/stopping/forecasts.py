@@ -1,4 +1,4 @@
-"""Where a running trial may end if all goes well: by its own pace, and paired with each rival at equal work.
+"""Where a running trial may end if all goes well, and the one rule that stops it by that.
 
 A hope has a row for each rival, and is minus infinity where there is no telling yet.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import exprel, stdtrit
 
-from bayesopt.stopping.curves import RECENT_STEPS, Curve, trend
+from bayesopt.stopping.curves import RECENT_STEPS, Curve, stride, trend
 
 SLACK = 1.2  # where trials end by themselves, one may take this many times the rivals' work, or twice its own
 MAX_DELAY = 50  # and this many times that, while its curve has not begun to bend
@@ -25,6 +25,8 @@ PRIOR_CASES = 4  # the scatter seen in other trials counts for as much as this m
 
 @dataclass(frozen=True)
 class CurveForecast:
+    """By the trial's own pace, and paired with each rival at equal work."""
+
     tracks: list[np.ndarray]  # of the rivals
     ends: np.ndarray  # their final losses
     jitter: np.ndarray
@@ -104,3 +106,28 @@ class CaseForecast:
                 variance = (prior * self.scatter**2 + k * gaps.var(axis=0)) / freedom * (1 / k - 1 / n)
                 hope[row] = self.ends[row] + gaps.mean(axis=0) - stdtrit(freedom, 1 - RISK) * np.sqrt(variance)
         return hope
+
+
+@dataclass(frozen=True)
+class Pruner:
+    """A trial stops when even a hopeful forecast adds nothing to the best, or to the front.
+
+    This is all that a worker needs for that, so it never asks back.
+    """
+
+    forecast: CurveForecast | CaseForecast
+    records: np.ndarray | None = None  # the best steps so far: a trial with a better one may return it, and is spared
+    warmup_steps: int = 0
+
+    def looks_at(self, count: int) -> bool:
+        return count > self.warmup_steps and count % stride(count) == 0
+
+    @np.errstate(all="ignore")  # a hope that overflows beats everything, or is NaN, and stops nothing
+    def stops(self, curve: Curve) -> bool:
+        if self.records is not None and not _is_beaten(curve.losses.min(axis=0), self.records):
+            return False
+        return _is_beaten(self.forecast.hope(curve), self.forecast.ends)
+
+
+def _is_beaten(losses: np.ndarray, rivals: np.ndarray) -> bool:
+    return bool(((rivals <= losses).all(axis=1) & (rivals < losses).any(axis=1)).any())

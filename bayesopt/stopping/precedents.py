@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesopt.stopping.curves import Cases, Curve
-from bayesopt.stopping.forecasts import CaseForecast, CurveForecast
-from bayesopt.stopping.rule import Pruner
+from bayesopt.stopping.forecasts import CaseForecast, CurveForecast, Pruner
 
 LIKELY_SHARE = 0.4  # of the gain at a steady pace in log(work)
 MAX_REFERENCES = 8  # the latest complete trials, which show what such a forecast misses

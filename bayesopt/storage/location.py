@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from bayesopt.storage import sqlite
-from bayesopt.storage.protocol import Storage
+from bayesopt.storage.protocol import START, Changes, Edit, NoStudy, Revision, Storage
 
 Location = str | os.PathLike[str]
 
@@ -17,6 +18,25 @@ POSTGRES = re.compile(r"\s*postgres(ql)?(\+\w+)?://", re.IGNORECASE)  # SQLAlche
 NO_FILE = re.compile(r"://|^\w\w+:[^/]*@|^postgres(ql)?(\+\w+)?:|\b(password|dbname) *=|^(:memory:)?$")
 HIDDEN = "***"
 EXPECTED = "storage must be the path of a file, such as 'study.db', or a text such as 'postgresql://user@host/database'"
+
+
+class Memory(Storage):
+    """Of a study that ends with its process. It keeps only the latest commit, which Ctrl-C may make its reader miss."""
+
+    durable = False
+    _latest: Changes | None = None
+
+    def create(self, first: Changes) -> bool:
+        self._latest = replace(first, revision=START.next())
+        return True
+
+    def read(self, since: Revision) -> Changes:
+        if self._latest is None:
+            raise NoStudy("there is no study in memory")
+        return Changes(since) if since == self._latest.revision else self._latest
+
+    def update(self, since: Revision, edit: Edit) -> None:
+        self._latest = edit(self.read(since)) or self._latest
 
 
 def locate(storage: Location, study_name: str | None = None) -> Storage:

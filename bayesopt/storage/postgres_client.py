@@ -15,7 +15,7 @@ from psycopg.errors import ReadOnlySqlTransaction, UndefinedTable
 
 from bayesopt.storage.location import without_password
 from bayesopt.storage.postgres_url import connection_options
-from bayesopt.storage.waiting import Wait
+from bayesopt.storage.protocol import Wait
 
 POLL_SECONDS = 0.1
 ANSWER_SECONDS = 1.0  # that a distant server gets for each step, however little patience is left

@@ -1,12 +1,15 @@
-"""What every back end offers, and the records that pass through it."""
+"""What every back end offers, the records that pass through it, and its wait for a store that is out of reach."""
 
+import random
 import secrets
+import time
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bayesopt.messages import logger
 from bayesopt.search.fitting import Fits
 from bayesopt.space import Codes
 from bayesopt.storage.owners import Owner
@@ -15,6 +18,8 @@ from bayesopt.trial import State
 FORMAT_VERSION = 3
 RELEASES = {1: "1.0.0", 2: "1.1.0"}  # that wrote the earlier formats
 OVERVIEW = "overview"  # the entry of the header that `glance` gives
+QUIET_SECONDS = 1.5  # of waiting, after which the user is told
+FIRST_PAUSE, LONGEST_PAUSE = 0.02, 2.0  # seconds between attempts
 
 
 class Revision(NamedTuple):
@@ -183,3 +188,30 @@ class Storage:
                     f"bayesopt {RELEASES[version]} is still running {self} (process {owner.pid} on {owner.host}), "
                     "and could not store its trials in a newer format: let it end first"
                 )
+
+
+class Wait:
+    """One wait for a store. `patience` is asked again and again, since Ctrl-C in another thread shortens it."""
+
+    def __init__(self, store: object, patience: Callable[[], float]) -> None:
+        self._store, self._patience = store, patience
+        self._began, self._pause = time.monotonic(), FIRST_PAUSE
+        self.is_long = False
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def goes_on(self, which: str) -> bool:
+        """Whether there is patience left. The user is told once of a long wait, for a store `which` does so and so."""
+        if self.seconds >= self._patience():
+            return False
+        if self.seconds > QUIET_SECONDS and not self.is_long:
+            self.is_long = True
+            logger.warning("waiting up to %.0f seconds for %s, which %s", self._patience(), self._store, which)
+        return True
+
+    def pause(self) -> None:
+        """At random, so that the workers do not all come back at once, and without the user's global generator."""
+        time.sleep(self._pause * random.SystemRandom().uniform(0.5, 1))
+        self._pause = min(2 * self._pause, LONGEST_PAUSE)

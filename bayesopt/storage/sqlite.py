@@ -25,8 +25,8 @@ from bayesopt.storage.protocol import (
     NoStudy,
     Revision,
     Storage,
+    Wait,
 )
-from bayesopt.storage.waiting import Wait
 
 APPLICATION_ID = int.from_bytes(b"BOpt")
 SUFFIXES = (".db", ".sqlite", ".sqlite3")

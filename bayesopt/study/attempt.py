@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesopt import arguments
 from bayesopt.stopping.curves import curve_of, mean
-from bayesopt.stopping.rule import Pruner
+from bayesopt.stopping.forecasts import Pruner
 from bayesopt.study.evaluation import Evaluation, plain
 from bayesopt.trial import Outcome
 

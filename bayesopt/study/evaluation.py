@@ -1,8 +1,10 @@
-"""What came of one call of the objective, wherever it ran."""
+"""What came of one call of the objective, wherever it ran, and the line that this leaves in the log."""
 
 import json
+import logging
 import math
 import os
+import textwrap
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,12 +14,14 @@ from typing import Any
 import cloudpickle
 
 from bayesopt import arguments
+from bayesopt.messages import logger
 from bayesopt.space.labels import label
 from bayesopt.storage.protocol import Record, storable
-from bayesopt.trial import Outcome, Pruned
+from bayesopt.trial import Outcome, Pruned, Trial
 
 NO_VALUE = "the value was None"
 MET = -1.0  # stands for a constraint of minus infinity, which no model could take
+MAX_ERROR_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
@@ -194,3 +198,22 @@ def _plain(value: Any) -> Any:
 
 def _text(key: Any) -> str:
     return key if isinstance(key, str) else label(key)
+
+
+def log_trial(trial: Trial, with_traceback: bool = False) -> None:
+    if not logger.isEnabledFor(logging.WARNING if trial.state == "failed" else logging.INFO):
+        return
+    params = ", ".join(f"{name}={_short(value)}" for name, value in trial.params.items())
+    params = params if trial.repeat_of is None else f"repeat of {trial.repeat_of}: {params}"
+    if trial.state == "failed":
+        error = textwrap.shorten(trial.error or "", MAX_ERROR_CHARACTERS, placeholder=" ...")
+        traceback = f"\n{trial.traceback.rstrip()}" if with_traceback and trial.traceback else ""
+        logger.warning("trial %d failed (%s): %s%s", trial.number, params, error, traceback)
+    else:
+        ending = f"was pruned after {len(trial.curve)} steps at" if trial.state == "pruned" else "gave"
+        took = "" if trial.duration is None else f" in {trial.duration:.3g} s"
+        logger.info("trial %d %s %s%s (%s)", trial.number, ending, _short(trial.value), took, params)
+
+
+def _short(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else label(value)

@@ -11,8 +11,7 @@ from bayesopt.space import Dimension
 from bayesopt.space.labels import label
 from bayesopt.storage.location import Location
 from bayesopt.study.attempt import Attempt
-from bayesopt.study.evaluation import Evaluation, in_order, plain
-from bayesopt.study.log import log_trial
+from bayesopt.study.evaluation import Evaluation, in_order, log_trial, plain
 from bayesopt.study.options import AcquisitionName, Directions, KernelName, RandomState, WarmStart
 from bayesopt.study.result import Result
 from bayesopt.study.starting import enqueue_or_warn, open_study, restore_study

@@ -10,8 +10,7 @@ from bayesopt import arguments
 from bayesopt.gp import KERNELS
 from bayesopt.search.acquisition import Acquisition, resolve
 from bayesopt.space import Dimension, Key, Space
-from bayesopt.storage.location import Location, locate
-from bayesopt.storage.memory import Memory
+from bayesopt.storage.location import Location, Memory, locate
 from bayesopt.storage.protocol import Storage
 from bayesopt.study.result import Result
 from bayesopt.trial import Params

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from bayesopt.analysis.best import best_trial, census, front, signs, state_of
 from bayesopt.analysis.confirmation import confirmed
 from bayesopt.analysis.estimate import Estimate, estimate
-from bayesopt.analysis.importance import importances
-from bayesopt.analysis.surface import Surface
+from bayesopt.analysis.surface import Surface, importances
 from bayesopt.analysis.terms import Terms
 from bayesopt.space import Dimension
 from bayesopt.storage.location import Location

@@ -15,8 +15,7 @@ from bayesopt.space.change import place
 from bayesopt.space.description import describe, differences
 from bayesopt.space.dimension import NO_DEFAULT
 from bayesopt.space.labels import label
-from bayesopt.storage.location import Location, locate
-from bayesopt.storage.memory import Memory
+from bayesopt.storage.location import Location, Memory, locate
 from bayesopt.storage.owners import NOBODY
 from bayesopt.storage.protocol import OVERVIEW, Changes, Enqueued, Record, Steps, storable
 from bayesopt.study.evaluation import plain

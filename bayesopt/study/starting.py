@@ -12,6 +12,7 @@ from typing import Any
 
 from bayesopt import arguments
 from bayesopt.analysis.best import included, signs
+from bayesopt.messages import logger
 from bayesopt.search.source import Summary, labels_of, summarize
 from bayesopt.space import Dimension, Space, change
 from bayesopt.space.description import describe, differences
@@ -20,7 +21,6 @@ from bayesopt.storage.location import without_password
 from bayesopt.storage.protocol import START, Changes, NoStudy, Replaced, Storage
 from bayesopt.study.evaluation import plain
 from bayesopt.study.ledger import HEADER_DEFAULTS, Ledger
-from bayesopt.study.log import logger
 from bayesopt.study.options import Arguments, Directions, WarmStart
 from bayesopt.study.result import Result
 from bayesopt.study.stored import StoredStudy

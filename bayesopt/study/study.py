@@ -11,20 +11,20 @@ import numpy as np
 
 from bayesopt.arguments import whole
 from bayesopt.gp import KERNELS
+from bayesopt.messages import logger
 from bayesopt.search.cost import Budget
 from bayesopt.search.domain import Domain, SpaceExhausted
 from bayesopt.search.fitting import Fits
 from bayesopt.search.observations import IGNORED, PENDING, Observations
 from bayesopt.search.strategy import Strategy
 from bayesopt.space import Key
-from bayesopt.stopping.rule import Pruner
+from bayesopt.stopping.forecasts import Pruner
 from bayesopt.storage.codec import Rows, to_rows
 from bayesopt.storage.location import without_password
 from bayesopt.storage.protocol import Changes, Record, Replaced, SpaceChanged, Steps
 from bayesopt.study.attempt import Attempt
 from bayesopt.study.evaluation import Evaluation, plain
 from bayesopt.study.ledger import Ledger
-from bayesopt.study.log import logger
 from bayesopt.study.options import Arguments
 from bayesopt.study.ownership import Ownership
 from bayesopt.study.result import Result, StopReason

@@ -9,8 +9,7 @@ from typing import Any
 from joblib import parallel_config
 from sklearn.pipeline import Pipeline
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError, Listener, Note
+from bayesopt.messages import InputError, Listener, Note, counted
 from bayesopt.output.folder import write
 from bayesopt.output.spreadsheet import as_csv
 from bayesopt.report.holdout import Holdout

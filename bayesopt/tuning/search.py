@@ -20,12 +20,11 @@ from bayesopt.study.study import Study
 from bayesopt.trial import Params, State, Trial
 from bayesopt.tuning.evaluate.candidate import Candidate, CrossValidation
 from bayesopt.tuning.evaluate.samples import rungs
-from bayesopt.tuning.record import Verdict
+from bayesopt.tuning.record import Verdict, judge
 from bayesopt.tuning.resume.rescoring import probe
 from bayesopt.tuning.resume.stored import record_of, store
 from bayesopt.tuning.sharing.trees import Sharing
 from bayesopt.tuning.spaces.branches import Branches
-from bayesopt.tuning.verdict import judge
 
 GRACE = 0.1  # of the timeout, by which a candidate may expect to end late
 

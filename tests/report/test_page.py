@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import bayesopt as bo
-from bayesopt.analysis.failures import failures
+from bayesopt.analysis.progress import failures
 from bayesopt.report import render
 from bayesopt.report.holdout import Holdout
 

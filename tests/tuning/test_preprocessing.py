@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, OneHotE
 
 from bayesopt import BayesSearchCV
 from bayesopt.tuning.sharing import cache
-from bayesopt.tuning.sharing.preprocessing import Preprocessing
+from bayesopt.tuning.sharing.cache import Preprocessing
 
 ALPHAS = {"ridge__alpha": [0.1, 1.0, 30.0]}
 

@@ -1,19 +1,26 @@
-"""Optuna's trials as ours."""
+"""Optuna's trials and studies as ours."""
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
+import optuna
 from optuna import Study
 from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
+from sqlalchemy import make_url
+from sqlalchemy.exc import SQLAlchemyError
 
 from bayesopt.integrations.optuna.spaces import MAX_EXACT, InferredSpace, holds, within
+from bayesopt.messages import listed
 from bayesopt.space import Dimension
+from bayesopt.storage.location import without_password
 from bayesopt.study.evaluation import Evaluation
 from bayesopt.study.result import Result
-from bayesopt.trial import State, Trial
+from bayesopt.trial import Params, State, Trial
 
 STATES: dict[TrialState, State] = {TrialState.COMPLETE: "complete", TrialState.PRUNED: "pruned"}
 
@@ -105,3 +112,26 @@ def _evaluation(trial: FrozenTrial, values: list[float], constraint_names: Seque
     given = _constraints(trial)
     is_known = given or trial.state != TrialState.PRUNED
     return Evaluation.of(values, [given.get(name, 0.0) for name in constraint_names] if is_known else None)
+
+
+def read_optuna(url: str, study_name: str | None) -> tuple[str, Result, list[Params]]:
+    """A stored study's name, its trials, and the settings that wait in its queue. Nothing is written."""
+    url, shown = url if "://" in url else f"sqlite:///{url}", without_password(url)
+    try:
+        parts = make_url(url)
+        is_path = parts.get_backend_name() == "sqlite" and "uri" not in parts.query
+        if is_path and not Path(parts.database or "").is_file():
+            raise FileNotFoundError(f"there is no file at {shown}")  # or SQLite would make one
+        storage = optuna.storages.RDBStorage(url, skip_table_creation=True)
+        names = optuna.get_all_study_names(storage)
+        if study_name is None and len(names) == 1:
+            study_name = names[0]
+        if study_name not in names:
+            raise ValueError(f"name one of the studies of {shown} with --study-name: {listed(names) or 'it has none'}")
+        study = optuna.load_study(study_name=study_name, storage=storage)
+        result = replace(from_optuna(study), metadata=study.user_attrs)
+        waiting = study.get_trials(states=[TrialState.WAITING])
+    except (SQLAlchemyError, optuna.exceptions.OptunaError, RuntimeError, ImportError) as error:
+        cause = str(error.__cause__ or error).partition("\n")[0]
+        raise ValueError(f"cannot read {shown} as a storage of Optuna: {without_password(cause)}") from None
+    return study.study_name, result, [trial.system_attrs.get("fixed_params", {}) for trial in waiting]

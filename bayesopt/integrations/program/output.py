@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bayesopt.integrations.program.metric import ESCAPES, MetricParser
-from bayesopt.study.log import logger
+from bayesopt.messages import logger
 
 STDOUT, STDERR = 1, 2
 LINGER_SECONDS = 1.0  # for which the children of a program that has exited may go on printing

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import confusion_matrix
 
-from bayesopt.analysis.text import counted, number
+from bayesopt.messages import counted, number
 from bayesopt.report.holdout import GUESSING, SUSPICIOUS, USEFUL, Holdout
 from bayesopt.tabular.assess.evidence import RISK, Bootstrap, Interval, Loss, shuffled
 from bayesopt.tabular.plan.metrics import Answers, trivial_model

@@ -10,8 +10,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils import get_tags
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError, listed, quoted
+from bayesopt.messages import InputError, counted, listed, quoted
 from bayesopt.tabular.plan.split import N_FOLDS, Fold, Split
 from bayesopt.tabular.read.dataset import Dataset
 from bayesopt.tabular.request import SHORT, shown

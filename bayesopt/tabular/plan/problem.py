@@ -6,8 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError, Note, flag, listed, quoted
+from bayesopt.messages import InputError, Note, counted, flag, listed, quoted
 from bayesopt.tabular.folder.files import Plan, Setup
 from bayesopt.tabular.model import encoding
 from bayesopt.tabular.model.families import FAMILIES, families_for

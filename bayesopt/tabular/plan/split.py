@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, TimeSeriesSplit
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError
+from bayesopt.messages import InputError, counted
 
 TEST_SHARE = 0.2
 N_FOLDS = 5

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError, quoted
+from bayesopt.messages import InputError, counted, quoted
 from bayesopt.tabular.read import dates
 from bayesopt.tabular.read.numbers import CURRENCIES, MONEY, Readings, as_amount, in_full
 from bayesopt.tabular.read.table import Table

@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError, Note, flag, listed
+from bayesopt.messages import InputError, Note, counted, flag, listed
 from bayesopt.tabular.read import dates, times
 from bayesopt.tabular.read.cells import Cells
 from bayesopt.tabular.read.header import locate

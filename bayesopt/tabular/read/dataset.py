@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError, Note, flag, quoted
+from bayesopt.messages import InputError, Note, counted, flag, quoted
 from bayesopt.tabular.read import dates
 from bayesopt.tabular.read.cells import Cells
 from bayesopt.tabular.read.columns import Column, Reader, as_categories

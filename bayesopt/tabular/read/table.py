@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError, Note
+from bayesopt.messages import InputError, Note, counted
 from bayesopt.tabular.read import header as headers
 from bayesopt.tabular.read import sheets
 from bayesopt.tabular.read.margins import second_header, skipped, subtotals, without_margins

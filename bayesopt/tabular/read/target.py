@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from bayesopt.analysis.text import counted
-from bayesopt.messages import InputError, Note, listed, quoted
+from bayesopt.messages import InputError, Note, counted, listed, quoted
 from bayesopt.tabular.read.cells import Cells
 from bayesopt.tabular.read.columns import KINDS, Reader, mostly
 from bayesopt.tabular.read.words import category_key

@@ -14,8 +14,7 @@ from bayesopt.tuning.evaluate.samples import AUTO_STOPPING_ROWS
 from bayesopt.tuning.evaluate.scoring import Scoring, describe_error
 from bayesopt.tuning.record import FoldRecord, storable
 from bayesopt.tuning.sharing import forest
-from bayesopt.tuning.sharing.cache import Cache
-from bayesopt.tuning.sharing.preprocessing import Preprocessing
+from bayesopt.tuning.sharing.cache import Cache, Preprocessing
 from bayesopt.tuning.sharing.trees import SharedFit
 
 

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayesopt.stopping.curves import curve_of
-from bayesopt.stopping.forecasts import CurveForecast
-from bayesopt.stopping.rule import Pruner
+from bayesopt.stopping.forecasts import CurveForecast, Pruner
 from bayesopt.trial import Trial
 from bayesopt.tuning.record import fold_scores, seconds_of
 
