@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import bayesopt as bo
-from bayesopt.report.answers import findings_of, helped
+from bayesopt.report.answers import helped
 from bayesopt.report.bounds import on_bounds
 from bayesopt.trial import Params
 from experiments.benchmark.tasks import MAIN, STRESS
@@ -61,7 +61,7 @@ def measure(task: str, noisy: bool, seed: int) -> Row:
     checks = []
     for n_trials in CHECKPOINTS:
         result = replace(whole, trials=whole.trials[:n_trials])
-        estimate, findings = result.estimated_best, findings_of(result)
+        estimate = result.estimated_best
         figures = {
             "luck": truth(result.best_params) - result.best_value,
             "error": truth(estimate.params) - estimate.value,
@@ -73,8 +73,8 @@ def measure(task: str, noisy: bool, seed: int) -> Row:
             | {
                 "trials": n_trials,
                 "differs": bool(estimate.value != result.best_value),
-                "gain": helped(result, None, findings).headline.startswith("Yes"),
-                "widen": on_bounds(result, findings).headline.startswith("Yes"),
+                "gain": helped(result, None).headline.startswith("Yes"),
+                "widen": on_bounds(result).headline.startswith("Yes"),
             }
         )
     return {"checks": checks}

@@ -8,21 +8,15 @@ from threadpoolctl import threadpool_limits
 
 from bayesopt.analysis.best import Direction, best_trial, is_feasible, signs, state_of
 from bayesopt.analysis.confirmation import confirmed, scatter
-from bayesopt.analysis.noise import MAX_FITTED, N_STEPS, evenly, evidence_of_noise
+from bayesopt.analysis.noise import MAX_FITTED, SMOOTH, evenly, evidence_of_noise
 from bayesopt.analysis.placing import observe
-from bayesopt.gp import KERNELS
-from bayesopt.gp.warps import capped
-from bayesopt.search.constants import LINEAR, Constants
-from bayesopt.search.domain import Domain
-from bayesopt.search.fitting import Fitter
+from bayesopt.gp import Posterior
+from bayesopt.gp.warps import capped, standardize
 from bayesopt.search.observations import Observations
-from bayesopt.search.regions import Region
-from bayesopt.search.surrogate import Surrogate
 from bayesopt.space import Dimension, Space
 from bayesopt.trial import Params, Trial
 
 MIN_TRIALS, MAX_TRIALS = 6, 1000
-CONSTANTS = Constants(max_points=MAX_TRIALS, cold_steps=N_STEPS)
 KNEE = 0.4  # how far above the median the losses stay nearly linear, as a share of its distance from the best
 CAUTION = 0.3  # deviations added to a mean, so that a lone lucky trial loses to one among good neighbours
 WIDENING = 1.5  # of the posterior's deviation, which takes the fit for certain and forgets that the best was chosen
@@ -97,19 +91,14 @@ def _denoised(space: Space, observations: Observations, rows: np.ndarray) -> tup
     median = np.median(losses[rows])
     width = max(KNEE * (median - losses[rows].min()), 1e-300)
     shrunk = np.minimum(losses, median) + width * np.log1p(np.maximum(losses - median, 0) / width)
-    observations = replace(observations, losses=shrunk[:, None])
-    fitter = Fitter([KERNELS["matern52"]], CONSTANTS, {}, 0)
-
-    def surrogate(n_trials: int) -> Surrogate:
-        kept = np.isin(np.arange(len(seen)), evenly(rows, n_trials))
-        return Surrogate(Region(Domain(space), observations.only(kept)), fitter, LINEAR, np.random.default_rng(0))
-
-    few = surrogate(MAX_FITTED)
-    evidence = evidence_of_noise(few.x, LINEAR.targets(few.losses[:, 0]), space.feature_groups)
-    noise = few.units()[1] * float(np.sqrt(few.objectives[0].posterior.hyperparameters.noise))
+    x = space.features(observations.points)
+    few, many = evenly(rows, MAX_FITTED), evenly(rows, MAX_TRIALS)
+    evidence, smooth = evidence_of_noise(x[few], standardize(shrunk[few]), space.feature_groups)
+    noise = float(shrunk[few].std() * np.sqrt(smooth.noise))
     if evidence <= 0:
         return seen, np.full(len(seen), size * min(WIDENING * noise, 1) if evidence > DOUBT else 0.0), 0.0
-    mean, std = surrogate(MAX_TRIALS).predict(observations.points[rows])  # the fitter keeps its hyperparameters
+    mean, std = Posterior.given(x[many], standardize(shrunk[many]), SMOOTH, smooth).predict(x[rows])
+    mean, std = shrunk[many].mean() + shrunk[many].std() * mean, shrunk[many].std() * std
     leaders = rows[mean <= mean.min() + noise]
     mean = np.minimum(mean, median) + width * np.expm1((np.clip(mean, median, shrunk.max()) - median) / width)
     mean += np.mean((losses - shrunk)[leaders])  # shrinking also took some bad luck from the best settings

@@ -1,12 +1,12 @@
 """What a study has gained, and what more trials might. Each finding is worked out when it is first asked for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from bayesopt.analysis.best import Direction, best_losses, finished, front, signs
+from bayesopt.analysis.best import Direction, best_losses, census, finished, front, signs
 from bayesopt.analysis.bounds import Bound, bounds_reached
 from bayesopt.analysis.estimate import Estimates, estimate
 from bayesopt.analysis.noise import has_pattern
@@ -23,11 +23,12 @@ MIN_MODELLED = 5  # fewer trials would show only the prior
 
 @dataclass(frozen=True)
 class Findings:
-    """Of a study that has a feasible trial."""
+    """Those that speak of the best trial need a feasible one."""
 
     trials: Sequence[Trial]
     space: Mapping[str, Dimension]
     direction: Direction
+    _surfaces: dict[int, Surface] = field(default_factory=dict, init=False)
 
     @cached_property
     def front(self) -> list[Trial]:
@@ -45,13 +46,22 @@ class Findings:
     def has_pattern(self) -> bool:
         return any(has_pattern(*self._observed, objective) for objective in range(len(signs(self.direction))))
 
+    def surface(self, objective: int) -> Surface:
+        space, observations = self._observed
+        if not observations.scored.any():
+            states = census(trial.state for trial in self.trials)
+            raise ValueError(f"there is nothing to model before a trial of this space is complete ({states})")
+        if objective not in self._surfaces:
+            self._surfaces[objective] = Surface(space, observations, objective, signs(self.direction)[objective])
+        return self._surfaces[objective]
+
     @cached_property
     def surfaces(self) -> dict[int, Surface]:
-        """Of each objective that has enough trials, and varies among them."""
+        """Of each objective that has enough trials, and varies among them. Empty until a trial is feasible."""
         space, observations = self._observed
-        if observations.scored.sum() < MIN_MODELLED or not space.varying.any():
+        if not self.front or observations.scored.sum() < MIN_MODELLED or not space.varying.any():
             return {}
-        surfaces = (Surface(space, observations, *pair) for pair in enumerate(signs(self.direction)))
+        surfaces = map(self.surface, range(len(signs(self.direction))))
         return {objective: surface for objective, surface in enumerate(surfaces) if surface.scale}
 
     @cached_property

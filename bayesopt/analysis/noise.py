@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from bayesopt.gp import KERNELS, Kernel, Posterior, fit
+from bayesopt.gp import KERNELS, Hyperparameters, Kernel, Posterior, fit, fitted
 from bayesopt.gp.likelihood import GENERIC, Hyperprior, hyperparameters
 from bayesopt.gp.warps import standardize
 from bayesopt.search.observations import Observations
@@ -24,6 +24,7 @@ class Exponential:
         return np.divide(-k, 2 * np.sqrt(s), out=np.zeros_like(s), where=s > 1e-13)
 
 
+SMOOTH = KERNELS["matern52"]
 # A kink or a ripple looks like noise to a smooth kernel, so noise must also beat these rough ones without any. Each has
 # the log ratio that is asked for; the second is rough enough to mimic real noise, and so must win clearly.
 ROUGH: list[tuple[Kernel, float]] = [(KERNELS["matern32"], 2.5), (Exponential(), -1.5)]
@@ -35,20 +36,21 @@ def evenly(rows: np.ndarray, size: int) -> np.ndarray:
     return rows if len(rows) <= size else rows[np.linspace(0, len(rows) - 1, size).round().astype(int)]
 
 
-def evidence_of_noise(x: np.ndarray, y: np.ndarray, groups: np.ndarray) -> float:
-    """Above 0, a smooth function with noise explains `y` better than a rough one without."""
-    priors = GENERIC.table(groups)
+def evidence_of_noise(x: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tuple[float, Hyperparameters]:
+    """Above 0, a smooth function with noise explains `y` better than a rough one without. With the smooth one's fit."""
+    means, deviations, *_ = GENERIC.table(groups)
 
-    def support(kernel: Kernel, hyperprior: Hyperprior) -> tuple[float, float]:
+    def support(kernel: Kernel, hyperprior: Hyperprior) -> tuple[float, Hyperparameters]:
         """The prior of the length scales counts too: short enough ones would mimic any noise."""
-        theta, likelihood = _fitted(x, y, groups, kernel, hyperprior)
-        z = np.delete((theta - priors[0]) / priors[1], NOISE)
-        return likelihood - z @ z / 2, np.exp(theta[NOISE] / 2)
+        theta = fit(x, y, groups, kernel, steps=N_STEPS, hyperprior=hyperprior)
+        posterior = Posterior.given(x, y, kernel, hyperparameters(theta, groups))
+        z = np.delete((theta - means) / deviations, NOISE)
+        return posterior.log_likelihood() - z @ z / 2, posterior.hyperparameters
 
-    noisy, noise = support(KERNELS["matern52"], GENERIC)
-    if noise < NEGLIGIBLE:
-        return -np.inf
-    return float(noisy - max(support(kernel, NO_NOISE)[0] + margin for kernel, margin in ROUGH))
+    noisy, smooth = support(SMOOTH, GENERIC)
+    if smooth.noise < NEGLIGIBLE**2:
+        return -np.inf, smooth
+    return float(noisy - max(support(kernel, NO_NOISE)[0] + margin for kernel, margin in ROUGH)), smooth
 
 
 def has_pattern(space: Space, observations: Observations, objective: int = 0) -> bool:
@@ -60,12 +62,4 @@ def has_pattern(space: Space, observations: Observations, objective: int = 0) ->
     if len(set(ranks)) < 2 or not space.varying.any():
         return False
     x, y = space.features(observations.points[rows]), standardize(ndtri((ranks - 0.5) / len(rows)))
-    return bool(_fitted(x, y, space.feature_groups, KERNELS["matern52"])[1] + y @ y / 2 > PATTERN)
-
-
-def _fitted(
-    x: np.ndarray, y: np.ndarray, groups: np.ndarray, kernel: Kernel, hyperprior: Hyperprior = GENERIC
-) -> tuple[np.ndarray, float]:
-    """The hyperparameters, and the log likelihood under them."""
-    theta = fit(x, y, groups, kernel, steps=N_STEPS, hyperprior=hyperprior)
-    return theta, Posterior.given(x, y, kernel, hyperparameters(theta, groups)).log_likelihood()
+    return bool(fitted(x, y, space.feature_groups, SMOOTH, N_STEPS).log_likelihood() + y @ y / 2 > PATTERN)

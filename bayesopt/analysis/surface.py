@@ -1,19 +1,19 @@
 """A model of one objective, in its own sign and units: what it expects, and which parameters matter to it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from bayesopt.analysis.best import Direction, census, signs
-from bayesopt.analysis.placing import observe
-from bayesopt.gp.warps import capped
+from bayesopt.gp import KERNELS, Posterior, fitted
+from bayesopt.gp.warps import capped, standardize
+from bayesopt.search.fitting import subset
 from bayesopt.search.observations import Observations
-from bayesopt.search.surrogate import Candidates, Surrogate
-from bayesopt.space import Dimension, Space
-from bayesopt.trial import Trial
+from bayesopt.space import Space
 
+MAX_POINTS, N_STEPS = 400, 50  # trials in the model, and evaluations in its fit, which no trial waits for
 DEVIATIONS = 2  # on each side of the mean
 N_EFFECT_POINTS = 1024
 N_AVERAGED_POINTS = 128
@@ -32,38 +32,33 @@ class Surface:
     """
 
     def __init__(self, space: Space, observations: Observations, objective: int, sign: float) -> None:
-        self.space, self.sign, self._objective = space, sign, objective
-        self.unit = unit_for(capped(observations.losses[observations.scored, objective]))
-        if self.unit > 1:  # the curves go, since they are in the old unit
-            no_curves = np.zeros_like(observations.outlooks)
-            observations = replace(observations, losses=observations.losses / self.unit, outlooks=no_curves)
-        self._surrogate = surrogate = Surrogate.of(space, observations)
-        losses = capped(surrogate.losses[:, objective])
-        order = np.lexsort([losses, ~surrogate.observations.feasible[surrogate.rows]])
-        self.points, self.values = surrogate.points[order], sign * losses[order]
-        centre, self.scale = surrogate.units(objective)
-        self.centre = sign * centre
+        self.space, self.sign = space, sign
+        observations = replace(observations, losses=observations.projected)
+        rows = subset(observations.points, observations.ranking, np.random.default_rng(0), MAX_POINTS)
+        losses = capped(observations.losses[rows, objective])
+        self.unit = unit_for(losses)
+        order = np.lexsort([losses, ~observations.feasible[rows]])
+        self.points, self.values = observations.points[rows[order]], sign * losses[order] / self.unit
+        size = np.abs(self.values).max() or 1.0  # divided by, or the squares could overflow
+        self.centre = size * (self.values / size).mean()
+        self.scale = size * (self.values / size).std() if np.ptp(self.values) else 0.0
 
-    @classmethod
-    def of(
-        cls, trials: Sequence[Trial], dimensions: Mapping[str, Dimension], direction: Direction, objective: int = 0
-    ) -> "Surface":
-        space, observations = observe(trials, dimensions, direction)
-        if not observations.scored.any():
-            states = census(trial.state for trial in trials)
-            raise ValueError(f"there is nothing to model before a trial of this space is complete ({states})")
-        return cls(space, observations, objective, float(signs(direction)[objective]))
+    @cached_property
+    def posterior(self) -> Posterior:
+        """A Matern kernel blurs the interactions of a smooth objective, and RBF rings round a rough one's steps."""
+        x, y = self.space.features(self.points), standardize(self.sign * self.values)
+        both = (fitted(x, y, self.space.feature_groups, KERNELS[name], N_STEPS) for name in ("rbf", "matern52"))
+        return max(both, key=Posterior.log_likelihood)
 
     def standard(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the standard deviation of the standardised loss."""
         if not self.space.varying.any():
             return np.zeros(len(points)), np.zeros(len(points))
-        candidates = Candidates.at(self._surrogate.region, self.space.snap(points))
-        return self._surrogate.objectives[self._objective].predict(candidates)
+        return self.posterior.predict(self.space.features(self.space.snap(points)))
 
     def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        mean, std = self._surrogate.predict(points, self._objective)
-        return self.sign * mean, std
+        mean, std = self.standard(points)
+        return self.centre + self.sign * self.scale * mean, self.scale * std
 
     def interval(self, points: np.ndarray) -> np.ndarray:
         """Three rows: the lower end, the mean and the upper end, in the objective's own units."""

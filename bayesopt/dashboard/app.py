@@ -146,10 +146,9 @@ def trial() -> Json:
 def answered() -> Json:
     watched = _watched()
     analysis = watched.analysis()
-    result, findings, holdout = analysis.result, analysis.findings, analysis.holdout
+    result, holdout = analysis.result, analysis.holdout
     with analysis.working():
-        answers = cards(result, findings, watched.names, holdout)
-        estimate = estimate_to_show(result) if findings.front and isinstance(result.direction, str) else None
+        answers, estimate = cards(result, watched.names, holdout), estimate_to_show(result)
     causes = failures(result.trials)
     html = render_template("answers.html", cards=answers, estimate=estimate, failures=causes, holdout=holdout)
     return {"html": html, "trials": len(finished(result.trials))}
@@ -159,7 +158,7 @@ def answered() -> Json:
 def importances() -> Json:
     analysis = _watched().analysis()
     with analysis.working():
-        shares = analysis.findings.importances if analysis.findings.front else {}
+        shares = analysis.findings.importances
         doubt = "So far this may be chance." if shares and not analysis.findings.has_pattern else None
     return {"shares": {objective: list(each.items()) for objective, each in shares.items()}, "doubt": doubt}
 
@@ -169,7 +168,7 @@ def model(view: str) -> Json:
     watched, cells = _watched(), _setting(json.loads(request.args.get("setting", "{}")))
     analysis = watched.analysis()
     with analysis.working():
-        given = analysis.result, analysis.findings, cells, _objective(watched)
+        given = analysis.result, cells, _objective(watched)
         return what_if.slices(*given) if view == "slices" else what_if.contour(*given, request.args.getlist("key"))
 
 

@@ -9,11 +9,10 @@ from cachetools import LRUCache
 from werkzeug.exceptions import NotFound
 
 from bayesopt.dashboard import tables
-from bayesopt.report.answers import findings_of
 from bayesopt.report.holdout import Holdout
 from bayesopt.report.page import value_names
 from bayesopt.storage.location import Location
-from bayesopt.study.result import Result, has_ended
+from bayesopt.study.result import Result, findings_of, has_ended
 from bayesopt.study.stored import StoredStudy, list_studies
 from bayesopt.trial import Trial
 
@@ -40,7 +39,8 @@ class Analysis:
         start = time.thread_time()
         try:
             with self._fitting:  # or each chart would fit the model for itself
-                _ = self.findings.front and self.findings.surfaces
+                for surface in self.findings.surfaces.values():
+                    _ = surface.posterior
             yield
         finally:
             self._due += (time.thread_time() - start) / BUSY_SHARE

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bayesopt.analysis.findings import Findings
 from bayesopt.analysis.surface import Surface, section
 from bayesopt.dashboard.tables import Json, choices
 from bayesopt.plots.canvas import Scale
 from bayesopt.space import Dimension, Key, Space
 from bayesopt.space.dimension import Code
-from bayesopt.study.result import Result
+from bayesopt.study.result import Result, findings_of
 
 N_STEPS = 41
 
@@ -38,9 +37,9 @@ def key_of(result: Result, cells: Mapping[str, Any]) -> Key:
     return Space(result.space).key_from(lambda name, _: codes[name])
 
 
-def slices(result: Result, findings: Findings, cells: Mapping[str, Any], objective: int) -> Json:
+def slices(result: Result, cells: Mapping[str, Any], objective: int) -> Json:
     """The prediction of each objective, and for each parameter its value, those it may take, and the model there."""
-    codes, surfaces = codes_of(result, cells), findings.surfaces if findings.front else {}
+    codes, surfaces = codes_of(result, cells), findings_of(result).surfaces
     parameters = []
     for (name, dimension), code in zip(result.space.items(), key_of(result, cells), strict=True):
         entry = {"key": f"param.{name}", "value": _cells(dimension, [codes[name]])[0], "active": code is not None}
@@ -52,9 +51,10 @@ def slices(result: Result, findings: Findings, cells: Mapping[str, Any], objecti
     return {"parameters": parameters, "predictions": predictions}
 
 
-def contour(result: Result, findings: Findings, cells: Mapping[str, Any], objective: int, keys: list[str]) -> Json:
+def contour(result: Result, cells: Mapping[str, Any], objective: int, keys: list[str]) -> Json:
     """Over the two parameters of `keys`. Where one is not given or does not apply, the most important stands in."""
-    if not findings.front or objective not in findings.surfaces:
+    findings = findings_of(result)
+    if objective not in findings.surfaces:
         return {}
     usable = [
         name

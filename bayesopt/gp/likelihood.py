@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 from scipy.optimize import Bounds, minimize
 
 from bayesopt.gp.kernels import Kernel, Trend, basis, layout, squared_distances, weights
-from bayesopt.gp.posterior import Hyperparameters, cholesky
+from bayesopt.gp.posterior import Hyperparameters, Posterior, cholesky
 
 MAX_LENGTH_SCALE = 5.5  # beyond it a parameter would be written off, and never varied on purpose again
 USUAL_SIZE = 7  # parameters, at which `growth` makes no difference
@@ -113,3 +113,11 @@ def fit(
     start[-2] = max(start[-2], np.log(START_NOISE))
     options = {"maxfun": steps, "ftol": 1e-4}
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, highest), options=options).x
+
+
+def fitted(
+    x: np.ndarray, y: np.ndarray, groups: np.ndarray, kernel: Kernel, steps: int, hyperprior: Hyperprior = GENERIC
+) -> Posterior:
+    """Under hyperparameters that are fitted afresh."""
+    theta = fit(x, y, groups, kernel, None, steps, hyperprior)
+    return Posterior.given(x, y, kernel, hyperparameters(theta, groups, hyperprior.slope))

@@ -77,10 +77,14 @@ class Posterior:
         variance = prior - np.einsum("ij,ij->j", projected, projected)
         return self.whitened @ projected, np.sqrt(np.maximum(variance, 1e-14 * prior))
 
-    def fitted(self) -> np.ndarray:
-        """The mean at the observed points, y - noise K^-1 y, without a new kernel matrix."""
-        weights = blas.dtrsv(self.factor, self.whitened, lower=True, trans=True)
-        return self.factor @ self.whitened - self.hyperparameters.noise * weights
+    @property
+    def weights(self) -> np.ndarray:
+        """(K + noise I)^-1 y"""
+        return blas.dtrsv(self.factor, self.whitened, lower=True, trans=True)
+
+    def at_inputs(self) -> np.ndarray:
+        """The mean at the observed points, without a new kernel matrix."""
+        return self.factor @ self.whitened - self.hyperparameters.noise * self.weights
 
     def log_likelihood(self) -> float:
         """Of the observations, less a constant."""

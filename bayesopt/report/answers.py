@@ -6,7 +6,7 @@ from bayesopt.analysis.best import finished, signs
 from bayesopt.analysis.findings import FIRST, Findings, standard_error
 from bayesopt.messages import counted, number, roughly
 from bayesopt.report.holdout import GUESSING, Holdout
-from bayesopt.study.result import Result
+from bayesopt.study.result import Result, findings_of
 from bayesopt.tuning.record import SearchRecord, Verdict
 
 HEADLINES = {"better": "Yes", "within_noise": "Not by more than the noise", "worse": "No", "unknown": "Cannot tell"}
@@ -21,14 +21,10 @@ class Answer:
     code: str = ""  # for the reader to copy
 
 
-def findings_of(result: Result) -> Findings:
-    return Findings(result.trials, result.space, result.direction)
-
-
-def helped(result: Result, holdout: Holdout | None, findings: Findings | None = None) -> Answer:
+def helped(result: Result, holdout: Holdout | None) -> Answer:
     if (search := SearchRecord.of(result.tools)) and search.verdict:
         return _against_own_settings(search.verdict, signs(result.direction)[0], holdout)
-    findings = findings or findings_of(result)
+    findings = findings_of(result)
     if isinstance(result.direction, str):
         return _against_first_trial(findings)
     later = findings.on_front_since(FIRST)
@@ -82,7 +78,8 @@ def _against_own_settings(verdict: Verdict, sign: float, holdout: Holdout | None
     return Answer(HEADLINES["better" if low > 0 else "worse" if high < 0 else "unknown"], reason)
 
 
-def more_trials(result: Result, findings: Findings) -> Answer:
+def more_trials(result: Result) -> Answer:
+    findings = findings_of(result)
     if result.stop_reason == "exhausted":
         return Answer("No", "Every point of the space has been tried.")
     if len(finished(result.trials)) < (needed := findings.trials_to_explore()):

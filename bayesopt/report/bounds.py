@@ -5,11 +5,10 @@ import copy
 import tomlkit
 
 from bayesopt.analysis.bounds import Bound
-from bayesopt.analysis.findings import Findings
 from bayesopt.report.answers import HEADLINES, MINOR, NO_PATTERN, Answer, fold_error
 from bayesopt.space import Dimension
 from bayesopt.space.labels import formatted
-from bayesopt.study.result import Result, terms_of
+from bayesopt.study.result import Result, findings_of, terms_of
 from bayesopt.tuning.record import SearchRecord
 
 # Where scikit-learn's parameters end anyway.
@@ -22,7 +21,8 @@ FOR_A_STUDY = "Change the space as below, and resume with update_space=True, whi
 FOR_A_PROGRAM = "Change these lines of the space file, and resume with --update-space, which keeps the trials."
 
 
-def on_bounds(result: Result, findings: Findings) -> Answer:
+def on_bounds(result: Result) -> Answer:
+    findings = findings_of(result)
     if not (bounds := findings.bounds()):
         return Answer("No", "No best value is on a bound.")
     if not findings.has_pattern:

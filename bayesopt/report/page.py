@@ -9,14 +9,13 @@ from matplotlib import style
 
 from bayesopt.analysis.best import signs
 from bayesopt.analysis.confirmation import confirmed
-from bayesopt.analysis.findings import Findings
 from bayesopt.analysis.progress import failures
 from bayesopt.messages import counted, number, roughly, shortened
 from bayesopt.report import answers, figures
 from bayesopt.report.bounds import on_bounds
 from bayesopt.report.holdout import GUESSING, Holdout, misses
 from bayesopt.report.listings import MAX_NOTES, cell_text, confirmed_listing, listing
-from bayesopt.study.result import Result, estimate_to_show, has_ended, terms_of
+from bayesopt.study.result import Result, estimate_to_show, findings_of, has_ended, terms_of
 from bayesopt.tuning.record import SearchRecord
 
 GENERATOR = '<meta name="generator" content="bayesopt">'  # tells a page of ours from a file of the user's
@@ -61,17 +60,17 @@ def value_names(result: Result, metric: str | None = None) -> list[str]:
     return [metric] if metric and n_objectives == 1 else terms_of(result).names(n_objectives)
 
 
-def cards(result: Result, findings: Findings, names: list[str], holdout: Holdout | None) -> dict[str, answers.Answer]:
-    if not findings.front:
+def cards(result: Result, names: list[str], holdout: Holdout | None) -> dict[str, answers.Answer]:
+    if not result.pareto_front:
         return {}
     advice = {
-        "Would more trials help?": answers.more_trials(result, findings),
-        "What matters?": answers.what_matters(findings, names),
-        "Should a bound be widened?": on_bounds(result, findings),
+        "Would more trials help?": answers.more_trials(result),
+        "What matters?": answers.what_matters(findings_of(result), names),
+        "Should a bound be widened?": on_bounds(result),
     }
     if holdout and holdout.verdict == GUESSING:  # a pattern in the folds' scores is then no pattern in the table
         advice = dict.fromkeys(advice, answers.Answer("Cannot tell", "The model is not shown to beat guessing."))
-    return {"Did tuning help?": answers.helped(result, holdout, findings)} | advice
+    return {"Did tuning help?": answers.helped(result, holdout)} | advice
 
 
 def _test(holdout: Holdout, metric: str) -> dict[str, Any]:
@@ -83,10 +82,10 @@ def _test(holdout: Holdout, metric: str) -> dict[str, Any]:
 
 
 def _search(result: Result, names: list[str], holdout: Holdout | None) -> dict[str, Any]:
-    findings, fresh = answers.findings_of(result), confirmed(result.trials, result.direction)
+    findings, fresh = findings_of(result), confirmed(result.trials, result.direction)
     pictures = [figures.progress(result), *figures.learning(result)] if result.trials else []
     panels: list[figures.Picture] = []
-    for objective, surface in findings.surfaces.items() if findings.front else ():
+    for objective, surface in findings.surfaces.items():
         shares = findings.importances[objective]
         if len(shares) > 1:
             pictures.append(figures.importance(surface, shares, names[objective], doubtful=not findings.has_pattern))
@@ -96,12 +95,12 @@ def _search(result: Result, names: list[str], holdout: Holdout | None) -> dict[s
     return {
         "best": best,
         "best_notes": best and {key: best.metadata[key] for key in notes if key in best.metadata},
-        "estimate": best and estimate_to_show(result),
+        "estimate": estimate_to_show(result),
         "leaders": {trial.number for trial in ([best] if best else findings.front)},
         "front": list(listing(result, findings.front, names)),
         "confirmed": fresh and list(confirmed_listing(result, fresh, names)),
         "trials": list(listing(result, result.trials, names)),
-        "cards": cards(result, findings, names, holdout),
+        "cards": cards(result, names, holdout),
         "pictures": pictures,
         "panels": panels,
     }

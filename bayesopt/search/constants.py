@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bayesopt.gp.likelihood import Hyperprior
-from bayesopt.gp.warps import Warping, sharpened, softened, standardize
+from bayesopt.gp.warps import Warping, sharpened, softened
 
 # By experiments/benchmark/hyperprior.py. A few trials say little about which parameters matter.
 LEARNED = Hyperprior(growth=0.82, spread=0.55, category=1.59)
@@ -14,7 +14,6 @@ BOLD = replace(LEARNED, signal=0.7, slope=2.5)
 WIDE = Warping("wide", softened, replace(BOLD, length_scale=0.85, trend=1.4), widened_until=20)
 CLOSE = Warping("close", sharpened, replace(BOLD, length_scale=0.35, trend=2.4), mean_quantile=0.9, widened_until=50)
 LOCAL = Warping("local", softened, Hyperprior(length_scale=0.7, spread=0.7))  # in a neighbourhood
-LINEAR = Warping("linear", standardize)  # for answers in the user's units
 
 
 @dataclass(frozen=True)
@@ -93,8 +92,6 @@ class Constants:
     count_slope: float = 0.7  # the log cost that a whole number is expected to add, from its middle to its top
     n_cheap: int = 12  # under a budget, an opening trial is the cheapest of so many random ones
 
-
-THOROUGH = Constants(max_points=400, cold_steps=50)  # for a single fit, which no trial waits for
 
 # An ellipsoid's radii are in standard deviations, averaged over its axes.
 CORE, INSIDE, OUTSKIRTS = 1.5, 2.5, 4  # its model prefers the latest trials within the first, and ends at the last

@@ -1,6 +1,5 @@
 """The GPs of one suggestion: which trials they see, and when their hyperparameters are fitted again."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,7 @@ Fits = dict[str, Any]  # JSON, stored with each trial: the last fit of each GP, 
 
 @dataclass(frozen=True)
 class Fitter:
-    kernels: Sequence[Kernel]
+    kernel: Kernel
     constants: Constants
     fits: Fits  # at first those of the suggestion before, and in the end those for the next
     n_finished: int  # the clock by which a fit grows old
@@ -24,24 +23,16 @@ class Fitter:
     def posterior(
         self, name: str, x: np.ndarray, y: np.ndarray, groups: np.ndarray, hyperprior: Hyperprior
     ) -> Posterior:
-        """Under the kernel that makes `y` most likely."""
-        names = [name, *(f"{name}, kernel {i}" for i in range(1, len(self.kernels)))]
-        found = [self._under(*pair, x, y, groups, hyperprior) for pair in zip(names, self.kernels, strict=True)]
-        return max(found, key=Posterior.log_likelihood) if len(found) > 1 else found[0]
-
-    def _under(
-        self, name: str, kernel: Kernel, x: np.ndarray, y: np.ndarray, groups: np.ndarray, hyperprior: Hyperprior
-    ) -> Posterior:
         constants, n_groups, last = self.constants, groups.max() + 1, self.fits.get(name)
         if last and len(last["theta"]) != n_groups + 3:
             last = None  # from another space
         interval = len(y) ** 2 / (constants.refit_rate * max(n_groups, 8))  # a fit takes time as n ** 2 or more
         if last is None or abs(self.n_finished - last["finished"]) >= interval:
             start, steps = (np.array(last["theta"]), constants.warm_steps) if last else (None, constants.cold_steps)
-            theta = fit(x, y, groups, kernel, start, steps, hyperprior)
+            theta = fit(x, y, groups, self.kernel, start, steps, hyperprior)
             self.fits[name] = {"finished": self.n_finished, "theta": theta.round(4).tolist()}
         theta = np.array(self.fits[name]["theta"])
-        return Posterior.given(x, y, kernel, hyperparameters(theta, groups, hyperprior.slope))
+        return Posterior.given(x, y, self.kernel, hyperparameters(theta, groups, hyperprior.slope))
 
 
 def subset(points: np.ndarray, ranking: np.ndarray, rng: np.random.Generator, size: int) -> np.ndarray:

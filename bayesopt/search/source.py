@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_solve
 from scipy.special import ndtri
 
-from bayesopt.gp import KERNELS, Posterior, fit
+from bayesopt.gp import KERNELS, fitted
 from bayesopt.gp.kernels import layout
-from bayesopt.gp.likelihood import hyperparameters
 from bayesopt.gp.warps import standardize
 from bayesopt.search.constants import SOURCE_HYPERPRIOR, SOURCE_QUANTILE, SOURCE_SIZE, SOURCE_STEPS
 from bayesopt.search.observations import History, violation
@@ -83,9 +81,8 @@ class Source:
         hidden, held, groups = _hidden(space, params, best)
         known, width = np.ptp(x, axis=0) > 0, x.shape[1]
         x, y = np.hstack([x, hidden]), _targets(losses)
-        theta = fit(x, y, groups, KERNELS["rbf"], None, SOURCE_STEPS, SOURCE_HYPERPRIOR)
-        h = hyperparameters(theta.round(4), groups)
-        weights = cho_solve((Posterior.given(x, y, KERNELS["rbf"], h).factor, True), y)
+        posterior = fitted(x, y, groups, KERNELS["rbf"], SOURCE_STEPS, SOURCE_HYPERPRIOR)
+        h, weights = posterior.hyperparameters, posterior.weights
 
         precision = known / h.length_scales[:width] ** 2
         offsets = x[:, :width] ** 2 @ precision + (((hidden - held) / h.length_scales[width:]) ** 2).sum(axis=1)

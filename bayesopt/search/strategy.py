@@ -73,7 +73,7 @@ class Strategy:
                 key = prior.near_guess(branch.domain, rng)
                 return key or design.key(branch, spending, self.seed, constants, rng), fits
 
-            fitter = Fitter([self.kernel], constants, dict(fits), branch.observations.n_finished)
+            fitter = Fitter(self.kernel, constants, dict(fits), branch.observations.n_finished)
             way = "whole" if domain.fixed else self._turn(branch, fitter.fits)
             if way == "neighbourhood" and (key := self._in_neighbourhood(branch, fitter, spending, rng)):
                 return key, fitter.fits

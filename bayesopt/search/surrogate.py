@@ -1,4 +1,4 @@
-"""What the trials so far say about the objectives, the constraints and failure. Search, analysis and plots share it."""
+"""What the trials so far say about the objectives, the constraints and failure."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesopt.gp import KERNELS, Posterior
+from bayesopt.gp import Posterior
 from bayesopt.gp.likelihood import GENERIC, Hyperprior
 from bayesopt.gp.warps import Warping, capped, standardize
-from bayesopt.search.constants import FANTASY_NOISE, LINEAR, MAX_FAILURES, MAX_LEARNED, THOROUGH
-from bayesopt.search.domain import Domain
+from bayesopt.search.constants import FANTASY_NOISE, MAX_FAILURES, MAX_LEARNED
 from bayesopt.search.fitting import Fitter, subset
-from bayesopt.search.observations import FAILED, PENDING, Observations, violation
+from bayesopt.search.observations import FAILED, PENDING, violation
 from bayesopt.search.pareto import non_dominated
 from bayesopt.search.regions import Region
-from bayesopt.space import Space
 
 Mean = Callable[[np.ndarray], np.ndarray]  # of unit points
 PriorMean = Callable[[np.ndarray, np.ndarray], Mean | None]  # from the modelled points and their targets
@@ -51,7 +49,7 @@ class Surrogate:
 
     A pending point is a fantasy: it is taken to turn out as predicted, which leaves nothing to gain at it or right
     beside it. So is a failed one, or the uncertainty there would go on luring the search. Each GP is fitted when it is
-    first used, which needs a parameter that varies.
+    first used.
     """
 
     def __init__(
@@ -74,14 +72,6 @@ class Surrogate:
         failed = np.flatnonzero(observations.states == FAILED)
         self._fantasies = np.vstack([self.pending, observations.points[failed[-MAX_FAILURES:]]])
         self._tried = subset(observations.points, np.append(ranking, failed), rng, size) if len(failed) else None
-
-    @classmethod
-    def of(cls, space: Space, observations: Observations, warping: Warping = LINEAR) -> "Surrogate":
-        """For analysis: of the complete and pruned trials alone, fitted afresh, and the same at every call."""
-        # A Matern kernel blurs the interactions of a smooth objective, and RBF rings round the steps of a rough one.
-        fitter = Fitter([KERNELS["rbf"], KERNELS["matern52"]], THOROUGH, {}, 0)
-        scored = replace(observations, losses=observations.projected).only(observations.scored)
-        return cls(Region(Domain(space), scored), fitter, warping, np.random.default_rng(0))
 
     @cached_property
     def objectives(self) -> list[Model]:
@@ -145,20 +135,6 @@ class Surrogate:
         rows = non_dominated(means) if means.shape[1] > 1 else np.argsort(means[:, 0], kind="stable")[:count]
         return incumbents, points[rows]
 
-    def predict(self, points: np.ndarray, objective: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the standard deviation of the loss itself, under the linear warping."""
-        centre, scale = self.units(objective)
-        if not self.space.varying.any():
-            return np.full(len(points), centre), np.zeros(len(points))
-        mean, std = self.objectives[objective].predict(Candidates.at(self.region, self.space.snap(points)))
-        return centre + scale * mean, scale * std
-
-    def units(self, objective: int = 0) -> tuple[float, float]:
-        """Under the linear warping, a loss is centre + scale * target."""
-        losses = capped(self.losses[:, objective])
-        size = np.abs(losses).max() or 1.0  # divided by, or the squares could overflow
-        return size * (losses / size).mean(), size * (losses / size).std() * bool(losses.min() < losses.max())
-
     def _posterior(self, name: str, x: np.ndarray, y: np.ndarray, hyperprior: Hyperprior = GENERIC) -> Posterior:
         return self.fitter.posterior(self.region.name + name, x, y, self.space.feature_groups, hyperprior)
 
@@ -172,7 +148,7 @@ class Surrogate:
     ) -> Model:
         offsets = prior_mean(self.points) if prior_mean else 0.0
         posterior = self._posterior(name, self.x[rows], y - offsets, hyperprior)
-        model = Model(posterior, posterior.fitted() + offsets, prior_mean)
+        model = Model(posterior, posterior.at_inputs() + offsets, prior_mean)
         if not len(self._fantasies):
             return model
         x = self.region.features(self._fantasies)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from bayesopt.analysis.best import best_trial, census, front, signs, state_of
+from bayesopt.analysis.best import best_trial, census, signs, state_of
 from bayesopt.analysis.confirmation import confirmed
-from bayesopt.analysis.estimate import Estimate, estimate
+from bayesopt.analysis.estimate import Estimate
+from bayesopt.analysis.findings import Findings
 from bayesopt.analysis.surface import Surface, importances
 from bayesopt.analysis.terms import Terms
 from bayesopt.space import Dimension
@@ -65,7 +66,7 @@ class Result:
     @property
     def pareto_front(self) -> list[Trial]:
         """The complete, feasible trials that no other beats in every objective."""
-        return front(self.trials, self.direction)
+        return list(self._findings.front)
 
     @property
     def best_trial(self) -> Trial:
@@ -88,11 +89,12 @@ class Result:
         `best_trial`'s. After ``confirm`` it is the first row of `confirmed`, and `runs` counts its fresh runs. Raises
         ValueError as `best_trial` does.
         """
-        return replace(self._estimated_best, params=dict(self._estimated_best.params))
+        best = self._findings.estimates.best
+        return replace(best, params=dict(best.params))
 
     @cached_property
-    def _estimated_best(self) -> Estimate:
-        return estimate(self.trials, self.space, self.direction).best
+    def _findings(self) -> Findings:
+        return Findings(self.trials, self.space, self.direction)
 
     @property
     def confirmed(self) -> "pd.DataFrame | None":
@@ -183,16 +185,21 @@ def terms_of(result: Result) -> Terms:
     return Terms.of(result.tools, result.objective_names)
 
 
+def findings_of(result: Result) -> Findings:
+    """They are kept with it, so the plots, the report and the dashboard fit each model once."""
+    return result._findings
+
+
 def surface_of(result: Result, objective: int | str) -> Surface:
-    position = terms_of(result).position(objective, len(signs(result.direction)))
-    return Surface.of(result.trials, result.space, result.direction, position)
+    return result._findings.surface(terms_of(result).position(objective, len(signs(result.direction))))
 
 
 def estimate_to_show(result: Result) -> Estimate | None:
     """The estimated best, where it means something, and is confirmed or differs from the best."""
-    if terms_of(result).has_own_luck and ((best := result.estimated_best).runs or best.value != result.best_value):
-        return best
-    return None
+    if not (isinstance(result.direction, str) and result.pareto_front and terms_of(result).has_own_luck):
+        return None
+    best = result.estimated_best
+    return best if best.runs or best.value != result.best_value else None
 
 
 def is_running(trial: Trial) -> bool:

@@ -23,7 +23,7 @@ def test_the_posterior_is_scikit_learns_at_any_scale_of_the_inputs(name, scale, 
     ours = Posterior.given(scale * X + offset, Y, KERNELS[name], Hyperparameters(scale * lengths, 1.7, 0.01))
     expected = reference.fit(X, Y).predict(QUERIES, return_std=True)
     np.testing.assert_allclose(ours.predict(scale * QUERIES + offset), expected, atol=1e-7)
-    np.testing.assert_allclose(ours.fitted(), reference.predict(X), atol=1e-7)
+    np.testing.assert_allclose(ours.at_inputs(), reference.predict(X), atol=1e-7)
 
 
 @each_kernel

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bayesopt as bo
-from bayesopt.analysis.surface import Surface
 from bayesopt.plots import importance, partial_dependence, surrogate
 from bayesopt.space import Distribution, Space
+from bayesopt.study.result import surface_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning", "ignore::DeprecationWarning")
 
@@ -157,7 +157,7 @@ def test_trials_outside_a_narrowed_space_are_drawn_and_the_best_keeps_its_star()
 
 def test_a_long_study_is_thinned_and_keeps_its_best_trial():
     result = sampled(lambda p: p["a"], {"a": bo.Real(0, 1)}, 3000)
-    model = Surface.of(result.trials, result.space, result.direction)
+    model = surface_of(result, 0)
     assert len(model.values) <= 400
     assert model.values[0] == result.best_value
 

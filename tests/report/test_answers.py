@@ -6,9 +6,10 @@ import pytest
 
 import bayesopt as bo
 from bayesopt.analysis.bounds import bounds_reached
-from bayesopt.report.answers import findings_of, helped, more_trials, what_matters
+from bayesopt.report.answers import helped, more_trials, what_matters
 from bayesopt.report.bounds import on_bounds
 from bayesopt.report.holdout import Holdout, misses
+from bayesopt.study.result import findings_of
 
 
 def study(xs, objective, dimension=None, name="x", direction="minimize"):
@@ -17,11 +18,11 @@ def study(xs, objective, dimension=None, name="x", direction="minimize"):
 
 
 def outlook(result):
-    return more_trials(result, findings_of(result)).headline
+    return more_trials(result).headline
 
 
 def advice(result):
-    return on_bounds(result, findings_of(result))
+    return on_bounds(result)
 
 
 def test_more_trials_are_likely_to_help_while_the_best_value_improves():
