@@ -2,7 +2,6 @@
 
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
@@ -14,22 +13,15 @@ from sklearn.metrics import accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from xgboost import XGBClassifier
 
 from bayesopt import BayesSearchCV, Integer
-from bayesopt.tuning.sharing.kinds import KINDS
 from experiments.pages import write_table
 from experiments.records import Row, collect
 from experiments.search_cv.runs import FOLDER
 
 X, Y = make_classification(300, 13, n_informative=6, flip_y=0.1, random_state=0)
-TREES = {"n_estimators": Integer(10, 100), "max_depth": Integer(2, 5)}
-FOREST = RandomForestClassifier(random_state=0), TREES
+FOREST = RandomForestClassifier(random_state=0), {"n_estimators": Integer(10, 200), "max_features": Integer(1, 13)}
 REPEATS = 3
-
-
-def _one_by_one(model: Any, method: str, X: Any, counts: list[int]) -> list[Any]:
-    return [getattr(model, method)(X, iteration_range=(0, count)) for count in counts]
 
 
 def _without(name: str, replacement: Any) -> Any:
@@ -47,13 +39,9 @@ SHORTCUTS = {
         FOREST,
         [_without(f"{module}.accuracy", accuracy_score) for module in ("evaluate.scoring", "sharing.ensemble")],
     ),
-    "XGBoost's sizes from one DMatrix": (
-        (XGBClassifier(n_jobs=1), TREES),
-        [patch.dict(KINDS, XGBClassifier=replace(KINDS["XGBClassifier"], predict=_one_by_one))],
-    ),
     "fitting a pipeline's steps once a fold": (
         (make_pipeline(StandardScaler(), PCA(), SVC()), None),
-        [_without("sharing.preprocessing.Preprocessing.inside", lambda _: None)],
+        [_without("sharing.cache.Preprocessing.inside", lambda _: None)],
     ),
 }
 
@@ -63,7 +51,7 @@ def seconds(model: Any, space: Any, patches: list[Any]) -> float:
         for each in patches:
             stack.enter_context(each)
         start = time.process_time()
-        BayesSearchCV(model, space, n_iter=15, refit=False, random_state=0).fit(X, Y)
+        BayesSearchCV(model, space, n_iter=50, refit=False, random_state=0).fit(X, Y)
         return time.process_time() - start
 
 

@@ -37,19 +37,7 @@ def _staged(model: Any, method: str, X: Any, counts: Counts) -> list[np.ndarray]
 
 
 def _xgboost(model: Any, method: str, X: Any, counts: Counts) -> list[np.ndarray]:
-    """A DMatrix remembers the sum of the trees so far. The last count is the candidate's, and is left to the model."""
-    classifier = is_classifier(model)
-    if len(counts) < 4 or (classifier and model.objective not in ("binary:logistic", "multi:softprob")):
-        return [getattr(model, method)(X, iteration_range=(0, count)) for count in counts]
-    from xgboost import DMatrix
-
-    options = {name: getattr(model, name) for name in ("missing", "feature_types", "enable_categorical")}
-    rows, booster = DMatrix(X, nthread=model.n_jobs, **options), model.get_booster()
-    found = [booster.predict(rows, iteration_range=(0, count), validate_features=False) for count in counts[:-1]]
-    if classifier:
-        found = [np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances for chances in found]
-        found = [chances.argmax(axis=1) for chances in found] if method == "predict" else found
-    return [*found, getattr(model, method)(X, iteration_range=(0, counts[-1]))]
+    return [getattr(model, method)(X, iteration_range=(0, count)) for count in counts]
 
 
 def _lightgbm(model: Any, method: str, X: Any, counts: Counts) -> list[np.ndarray]:
@@ -96,7 +84,7 @@ _STEMS = {
     "ExtraTrees": _FOREST,
     "GradientBoosting": _BOOSTING,
     "HistGradientBoosting": Kind("sklearn", _staged, count="max_iter"),
-    "XGB": Kind("xgboost", _xgboost, _is_plain_boosting),
+    "XGB": Kind("xgboost", _xgboost, _is_plain_boosting, in_one_pass=False),
     "LGBM": Kind("lightgbm", _lightgbm, _is_plain_boosting, in_one_pass=False),
 }
 KINDS = {stem + task: kind for stem, kind in _STEMS.items() for task in ("Classifier", "Regressor")}
