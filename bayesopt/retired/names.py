@@ -23,6 +23,7 @@ RETIRED: dict[str, list[str] | dict[str, str]] = {
     "search.strategy": ["Strategy"],
     "search.warping": ["Warping"],
     "storage.lock": ["Lock"],
+    "storage.memory": {"Memory": "bayesopt.storage.location:Memory"},
     "study.ledger": ["Ledger"],
     "study.queue": ["Queue"],
     "study.records": ["Record"],
