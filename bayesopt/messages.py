@@ -37,7 +37,7 @@ def quoted(text: str, limit: int = 60) -> str:
     return repr(text if len(text) <= limit else f"{text[:limit]}...")
 
 
-def flag(name: str, value: str) -> str:
+def as_typed(name: str, value: str) -> str:
     """As it is typed at a prompt."""
     return f"{name} {value if re.fullmatch(r'[A-Za-z0-9_.]+', value) else quoted(value)}"
 
@@ -69,3 +69,7 @@ def shortened(text: str, limit: int) -> str:
 def one_line(text: object, limit: int) -> str:
     """Without control characters, on which a terminal would act, and which SVG forbids."""
     return shortened(" ".join("".join(c if c.isprintable() else " " for c in str(text)).split()), limit)
+
+
+def describe_error(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -70,7 +70,7 @@ class Trial:
         if self.cost is None:
             object.__setattr__(self, "cost", self.duration)
         if not self.steps:
-            object.__setattr__(self, "steps", counted(len(self.curve)))
+            object.__setattr__(self, "steps", default_steps(len(self.curve)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -78,7 +78,7 @@ class Trial:
 
 
 @lru_cache(maxsize=256)  # curves of one length share their steps
-def counted(n_steps: int) -> tuple[float, ...]:
+def default_steps(n_steps: int) -> tuple[float, ...]:
     return tuple(map(float, range(1, n_steps + 1)))
 
 

@@ -9,7 +9,7 @@ from bayesopt.gp.warps import standardize
 from bayesopt.search.observations import Observations
 from bayesopt.space import Space
 
-MAX_FITTED, N_STEPS = 150, 30  # trials in a fit, and its evaluations of the likelihood
+MAX_FITTED, N_ITERATIONS = 150, 30  # trials in a fit, and its evaluations of the likelihood
 NEGLIGIBLE = 0.005  # noise, as a share of the values' deviation
 PATTERN = 1.0  # the log likelihood ratio that pure noise reaches in one study of twenty
 
@@ -42,7 +42,7 @@ def evidence_of_noise(x: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tuple
 
     def support(kernel: Kernel, hyperprior: Hyperprior) -> tuple[float, Hyperparameters]:
         """The prior of the length scales counts too: short enough ones would mimic any noise."""
-        theta = fit(x, y, groups, kernel, steps=N_STEPS, hyperprior=hyperprior)
+        theta = fit(x, y, groups, kernel, iterations=N_ITERATIONS, hyperprior=hyperprior)
         posterior = Posterior.given(x, y, kernel, hyperparameters(theta, groups))
         z = np.delete((theta - means) / deviations, NOISE)
         return posterior.log_likelihood() - z @ z / 2, posterior.hyperparameters
@@ -62,4 +62,4 @@ def has_pattern(space: Space, observations: Observations, objective: int = 0) ->
     if len(set(ranks)) < 2 or not space.varying.any():
         return False
     x, y = space.features(observations.points[rows]), standardize(ndtri((ranks - 0.5) / len(rows)))
-    return bool(fitted(x, y, space.feature_groups, SMOOTH, N_STEPS).log_likelihood() + y @ y / 2 > PATTERN)
+    return bool(fitted(x, y, space.feature_groups, SMOOTH, N_ITERATIONS).log_likelihood() + y @ y / 2 > PATTERN)

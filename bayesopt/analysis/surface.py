@@ -13,7 +13,7 @@ from bayesopt.search.fitting import subset
 from bayesopt.search.observations import Observations
 from bayesopt.space import Space
 
-MAX_POINTS, N_STEPS = 400, 50  # trials in the model, and evaluations in its fit, which no trial waits for
+MAX_POINTS, N_ITERATIONS = 400, 50  # trials in the model, and evaluations in its fit, which no trial waits for
 DEVIATIONS = 2  # on each side of the mean
 N_EFFECT_POINTS = 1024
 N_AVERAGED_POINTS = 128
@@ -47,7 +47,7 @@ class Surface:
     def posterior(self) -> Posterior:
         """A Matern kernel blurs the interactions of a smooth objective, and RBF rings round a rough one's steps."""
         x, y = self.space.features(self.points), standardize(self.sign * self.values)
-        both = (fitted(x, y, self.space.feature_groups, KERNELS[name], N_STEPS) for name in ("rbf", "matern52"))
+        both = (fitted(x, y, self.space.feature_groups, KERNELS[name], N_ITERATIONS) for name in ("rbf", "matern52"))
         return max(both, key=Posterior.log_likelihood)
 
     def standard(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

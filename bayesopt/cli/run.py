@@ -26,7 +26,7 @@ from bayesopt.run.optimize import optimize
 from bayesopt.run.workers.processes import thread_limits
 from bayesopt.storage.location import without_password
 from bayesopt.study.result import Result, terms_of
-from bayesopt.study.starting import Mismatch, open_study
+from bayesopt.study.starting import BadSource, Mismatch, open_study
 from bayesopt.study.stored import stored_header
 
 ADVICE = {"space": "Pass --update-space to go on in the new one", "per_case": "Restore --per-case"}
@@ -198,8 +198,10 @@ def _as_input_error() -> Iterator[None]:
     except Mismatch as error:
         advice = ADVICE.get(error.argument, "Restore it")
         raise InputError(f"{error.problem}. {advice}, or use another --out or --study-name") from None
+    except BadSource as error:
+        raise InputError(f"--warm-start: {error.args[0]}") from None
     except ValueError as error:
-        raise InputError(re.sub("^warm_start", "--warm-start", str(error))) from None
+        raise InputError(str(error)) from None
 
 
 @contextmanager

@@ -101,7 +101,7 @@ class Studies:
         self.where, self.addresser = where, addresser
         self._watched: LRUCache[str, Watched] = LRUCache(MAX_WATCHED)
         self._rows: dict[str, tuple[int, tables.Json]] = {}  # each with its version, the longest unread first
-        self._opening, self._listing = threading.Lock(), threading.Lock()
+        self._watching, self._listing = threading.Lock(), threading.Lock()
         self.find()
 
     def find(self) -> dict[str, StoredStudy]:
@@ -112,13 +112,13 @@ class Studies:
         return found
 
     def __getitem__(self, name: str) -> Watched:
-        with self._opening:
+        with self._watching:
             if watched := self._watched.get(name):
                 return watched
         if not (study := self.find().get(name)):
             raise NotFound(f"There is no study {name!r} here.")
         watched = Watched(study, self.addresser)  # outside the lock, as a large study takes a while
-        with self._opening:
+        with self._watching:
             return self._watched.setdefault(name, watched)
 
     def rows_since(self, version: int) -> tables.Json:

@@ -12,7 +12,7 @@ from bayesopt.space import Dimension, Key, Space
 from bayesopt.space.dimension import Code
 from bayesopt.study.result import Result, findings_of
 
-N_STEPS = 41
+GRID_SIZE = 41
 
 
 def codes_of(result: Result, cells: Mapping[str, Any]) -> dict[str, Code]:
@@ -72,7 +72,7 @@ def contour(result: Result, cells: Mapping[str, Any], objective: int, keys: list
 
 
 def _grid(name: str, dimension: Dimension) -> list[Code]:
-    return [dimension.code_at(unit) for unit in Scale(name, dimension).grid(N_STEPS)]
+    return [dimension.code_at(unit) for unit in Scale(name, dimension).grid(GRID_SIZE)]
 
 
 def _cells(dimension: Dimension, codes: list[Code]) -> list[Any]:

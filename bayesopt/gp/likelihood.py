@@ -96,10 +96,10 @@ def fit(
     groups: np.ndarray,
     kernel: Kernel,
     start: np.ndarray | None = None,
-    steps: int = 50,
+    iterations: int = 50,
     hyperprior: Hyperprior = GENERIC,
 ) -> np.ndarray:
-    """The most probable theta that L-BFGS finds within about `steps` evaluations."""
+    """The most probable theta that L-BFGS finds within about `iterations` evaluations."""
     likelihood = Likelihood(x, y, groups, kernel, hyperprior.slope)
     mean, std, lowest, highest = hyperprior.table(groups)
 
@@ -111,13 +111,13 @@ def fit(
     # Near zero the likelihood is flat in the log of the noise: a fit can sink there, but never climb out.
     start = np.array(mean if start is None else start)
     start[-2] = max(start[-2], np.log(START_NOISE))
-    options = {"maxfun": steps, "ftol": 1e-4}
+    options = {"maxfun": iterations, "ftol": 1e-4}
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, highest), options=options).x
 
 
 def fitted(
-    x: np.ndarray, y: np.ndarray, groups: np.ndarray, kernel: Kernel, steps: int, hyperprior: Hyperprior = GENERIC
+    x: np.ndarray, y: np.ndarray, groups: np.ndarray, kernel: Kernel, iterations: int, hyperprior: Hyperprior = GENERIC
 ) -> Posterior:
     """Under hyperparameters that are fitted afresh."""
-    theta = fit(x, y, groups, kernel, None, steps, hyperprior)
+    theta = fit(x, y, groups, kernel, None, iterations, hyperprior)
     return Posterior.given(x, y, kernel, hyperparameters(theta, groups, hyperprior.slope))

@@ -12,7 +12,7 @@ from bayesopt.analysis.surface import Surface, dependence, importances
 from bayesopt.plots.canvas import BEST, MAIN, MUTED, Scale, axes, checked, in_units, literal, remark, sheet, value_label
 from bayesopt.study.result import Result, surface_of
 
-N_STEPS, N_COLUMNS = 33, 3
+GRID_SIZE, N_COLUMNS = 33, 3
 
 
 def importance(result: Result, *, objective: int | str = 0, ax: Axes | None = None) -> Axes:
@@ -85,7 +85,7 @@ def draw_dependence(ax: Axes, surface: Surface, axis: int) -> bool:
     if not tried.any():
         remark(ax, "no trial has it")
         return False
-    units, places = scale.grid(N_STEPS), scale.places(surface.points[tried, axis])
+    units, places = scale.grid(GRID_SIZE), scale.places(surface.points[tried, axis])
     ax.scatter(places, surface.values[tried], s=10, color=MUTED, alpha=0.7, linewidths=0, label="trials")
     style = ("o-" if len(units) < 12 else "-") if scale.dimension.ordered else "D"
     ax.plot(scale.places(units), dependence(surface, axis, units), style, color=MAIN, markersize=5, label="average")

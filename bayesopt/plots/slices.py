@@ -10,7 +10,7 @@ from bayesopt.plots.canvas import BEST, MAIN, MUTED, Scale, checked, in_units, r
 from bayesopt.search.acquisition import Acquisition, log_acquisition, resolve
 from bayesopt.study.result import Result, surface_of
 
-N_STEPS = {1: 200, 2: 50}
+GRID_SIZE = {1: 200, 2: 50}
 
 
 def surrogate(
@@ -52,7 +52,7 @@ def surrogate(
         remark(figure.subplots(), "a constant has nothing to draw")
         return figure
     scales = [Scale.of(surface.space, axis) for axis in chosen]
-    grids = [scale.grid(N_STEPS[len(chosen)]) for scale in scales]
+    grids = [scale.grid(GRID_SIZE[len(chosen)]) for scale in scales]
     points = section(surface.points[tried][0], chosen, grids)
     layers = (*surface.predict(points), _acquisition(surface, points, acquisition))
     places = [scale.places(grid) for scale, grid in zip(scales, grids, strict=True)]

@@ -43,7 +43,7 @@ class Callbacks:
         return any(answer is True or answer is np.True_ for answer in answers)
 
 
-class Progress:
+class Display:
     """A line in the log for each trial, and the bar. With `show=None` the bar is drawn on a terminal only."""
 
     def __init__(self, study: Study, n_trials: float, show: bool | None) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from bayesopt.messages import logger
 from bayesopt.run.limits import Failures, Limits
-from bayesopt.run.listeners import Progress
+from bayesopt.run.listeners import Display
 from bayesopt.run.outage import Outage
 from bayesopt.run.termination import Termination
 from bayesopt.run.workers import Workers
@@ -59,7 +59,7 @@ class Run:
         with (
             Termination(study.is_durable) as self._termination,
             study.ownership() as self._ownership,
-            closing(Progress(study, self.limits.n_trials, self.progress)) as self._progress,
+            closing(Display(study, self.limits.n_trials, self.progress)) as self._display,
         ):
             try:
                 if self.retry_failed or not study.is_proven:
@@ -110,7 +110,7 @@ class Run:
         ownership.confirmation, self._stop = self.limits.confirmation, None
         if self.retry_failed:
             ownership.reopen_failed(math.inf, also_dead=True)
-        self._progress.confirm(ownership.n_repeats_due)
+        self._display.confirm(ownership.n_repeats_due)
         self._loop()
         if n_left := ownership.n_repeats_due:
             logger.warning("%d run(s) to confirm the best did not start: the study ended by %s", n_left, self._stop)
@@ -215,7 +215,7 @@ class Run:
             self.failures.fatal, self._stop = self.failures.fatal or evaluation.exception, "interrupted"
             self._release(number)
         elif is_first:
-            self._progress.wait(number, seconds, evaluation.error or "")
+            self._display.wait(number, seconds, evaluation.error or "")
 
     def _release(self, number: int) -> None:
         del self._ownership.attempts[number], self._trials[number]
@@ -233,7 +233,7 @@ class Run:
         if self.failures.fatal:
             self._stop = "interrupted"
         trial = self.study.trial(number)
-        self._progress.advance(trial, self._outage.is_on)
+        self._display.advance(trial, self._outage.is_on)
         if self.listener(trial):
             self._stop = self._stop or "callback"
 

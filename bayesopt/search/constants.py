@@ -56,8 +56,8 @@ class Constants:
     max_points: int = 100  # trials in one GP
     refit_rate: float = 20  # a GP of n trials and d parameters is fitted again after n ** 2 / (this * d) new trials
     local_haste: int = 3  # and so many times as often in a neighbourhood, which moves
-    cold_steps: int = 20  # evaluations of the likelihood in a first fit
-    warm_steps: int = 7  # and in a fit that starts from the last
+    cold_iterations: int = 20  # evaluations of the likelihood in a first fit
+    warm_iterations: int = 7  # and in a fit that starts from the last
 
     # The utility
     noise_discount: float = 1.0  # the share of the fitted noise by which EI is discounted
@@ -118,7 +118,7 @@ NEGLIGIBLE = 1e-4  # the share of the budget that is added to every cost, so tha
 OVERRUN = 100  # the power of the cost among trials that would all end late, so that little else counts
 
 # An earlier study
-SOURCE_SIZE, SOURCE_STEPS = 60, 20  # the trials that are kept of it, and the evaluations in their fit
+SOURCE_SIZE, SOURCE_ITERATIONS = 60, 20  # the trials that are kept of it, and the evaluations in their fit
 SOURCE_HYPERPRIOR = Hyperprior(length_scale=0.7)
 SOURCE_QUANTILE = 0.9  # a search leaves out the bad regions, so far from its trials this quantile is expected
 

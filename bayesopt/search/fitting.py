@@ -28,8 +28,10 @@ class Fitter:
             last = None  # from another space
         interval = len(y) ** 2 / (constants.refit_rate * max(n_groups, 8))  # a fit takes time as n ** 2 or more
         if last is None or abs(self.n_finished - last["finished"]) >= interval:
-            start, steps = (np.array(last["theta"]), constants.warm_steps) if last else (None, constants.cold_steps)
-            theta = fit(x, y, groups, self.kernel, start, steps, hyperprior)
+            start, iterations = (
+                (np.array(last["theta"]), constants.warm_iterations) if last else (None, constants.cold_iterations)
+            )
+            theta = fit(x, y, groups, self.kernel, start, iterations, hyperprior)
             self.fits[name] = {"finished": self.n_finished, "theta": theta.round(4).tolist()}
         theta = np.array(self.fits[name]["theta"])
         return Posterior.given(x, y, self.kernel, hyperparameters(theta, groups, hyperprior.slope))

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from bayesopt.gp import KERNELS, fitted
 from bayesopt.gp.kernels import layout
 from bayesopt.gp.warps import standardize
-from bayesopt.search.constants import SOURCE_HYPERPRIOR, SOURCE_QUANTILE, SOURCE_SIZE, SOURCE_STEPS
+from bayesopt.search.constants import SOURCE_HYPERPRIOR, SOURCE_ITERATIONS, SOURCE_QUANTILE, SOURCE_SIZE
 from bayesopt.search.observations import History, violation
 from bayesopt.space import Dimension, Space
 from bayesopt.space.dimension import Code
@@ -29,7 +29,7 @@ def summarize(trials: Iterable[Trial], direction: str | Sequence[str], space: Sp
     trials = [trial for trial in trials if trial.state != "pending"]
     names = {name for trial in trials for name in trial.params}
     if trials and names.isdisjoint(space.names):
-        raise ValueError(f"warm_start has no parameter in common with the space: {sorted(names)} and {space.names}")
+        raise ValueError(f"it has no parameter in common with the space: {sorted(names)} and {space.names}")
     losses = _losses(trials, direction, space)
     if not np.isfinite(losses).any():
         return None
@@ -81,7 +81,7 @@ class Source:
         hidden, held, groups = _hidden(space, params, best)
         known, width = np.ptp(x, axis=0) > 0, x.shape[1]
         x, y = np.hstack([x, hidden]), _targets(losses)
-        posterior = fitted(x, y, groups, KERNELS["rbf"], SOURCE_STEPS, SOURCE_HYPERPRIOR)
+        posterior = fitted(x, y, groups, KERNELS["rbf"], SOURCE_ITERATIONS, SOURCE_HYPERPRIOR)
         h, weights = posterior.hyperparameters, posterior.weights
 
         precision = known / h.length_scales[:width] ** 2

@@ -21,12 +21,12 @@ def stride(count: int) -> int:
 
 @cache
 def outlook_type(n_objectives: int) -> np.dtype:
-    """A curve after some steps: their count and work, the best and the last loss, and the start of its `Trend`."""
+    """A curve after some steps: their count and work, the best and the last loss, and the start of its `Descent`."""
     names = "best", "last", "at", "level", "pace"
     return np.dtype([("count", int), ("work", float), *((name, float, (n_objectives,)) for name in names)])
 
 
-class Trend(NamedTuple):
+class Descent(NamedTuple):
     at: float  # the work at the best recent step
     level: float  # the loss there
     pace: float = 0.0  # the gain for each unit of log(work)
@@ -34,7 +34,7 @@ class Trend(NamedTuple):
     is_falling: bool = False  # by more than the jitter
 
 
-def trend(work: np.ndarray, losses: np.ndarray, jitter: float = 0.0) -> Trend:
+def descent(work: np.ndarray, losses: np.ndarray, jitter: float = 0.0) -> Descent:
     """Of one objective, from its last two windows of work. The jitter is added to the gain in each."""
     first = int(work[0] == 0 and len(work) > 1)  # no work has no logarithm
     step = min(range(len(work) - 1, max(len(work) - RECENT_STEPS, first) - 1, -1), key=losses.__getitem__)
@@ -45,10 +45,10 @@ def trend(work: np.ndarray, losses: np.ndarray, jitter: float = 0.0) -> Trend:
         gains.append(max(float(losses[start]) - float(losses[step]), 0) + jitter)
         step = start
     if not gains:
-        return Trend(at, level)
+        return Descent(at, level)
     pace, before = gains[0] / spans[0], gains[1] / spans[1] if gains[1:] else 0
     growth = math.log(max(pace / before, 1)) / (sum(spans) / 2) if before else math.inf
-    return Trend(at, level, pace, growth, gains[0] > 2 * jitter)
+    return Descent(at, level, pace, growth, gains[0] > 2 * jitter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Curve:
     def outlook(self, count: int | None = None) -> tuple[object, ...]:
         """After so many steps, as a row of `outlook_type`."""
         work, losses = self.work[:count], self.losses[:count]
-        at, level, pace, *_ = zip(*(trend(work, column) for column in losses.T), strict=True)
+        at, level, pace, *_ = zip(*(descent(work, column) for column in losses.T), strict=True)
         return len(work), work[-1], losses.min(axis=0), losses[-1], at, level, pace
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import exprel, stdtrit
 
-from bayesopt.stopping.curves import RECENT_STEPS, Curve, stride, trend
+from bayesopt.stopping.curves import RECENT_STEPS, Curve, descent, stride
 
 SLACK = 1.2  # where trials end by themselves, one may take this many times the rivals' work, or twice its own
 MAX_DELAY = 50  # and this many times that, while its curve has not begun to bend
@@ -55,8 +55,8 @@ class CurveForecast:
         if len(work) == 1:
             return unknown if self.first_gain is None else curve.losses - self.first_gain
         jitter = np.maximum(self.jitter, curve.jitter)
-        trends = (trend(work, *column) for column in zip(curve.losses.T, jitter, strict=True))
-        at, level, pace, growth, is_falling = map(np.array, zip(*trends, strict=True))
+        descents = (descent(work, *column) for column in zip(curve.losses.T, jitter, strict=True))
+        at, level, pace, growth, is_falling = map(np.array, zip(*descents, strict=True))
         first = int(work[0] == 0)
         if (at == work[first]).all() and len(work) - first < RECENT_STEPS:
             return unknown
@@ -100,8 +100,9 @@ class CaseForecast:
         """The lower end of a t-interval. Given k of n differences, the mean of all has the variance s² (1/k - 1/n)."""
         k, prior, hope = len(cases.work), PRIOR_CASES * self.scatter.any(), np.full_like(self.ends, -np.inf)
         for row, rival in enumerate(self.losses):
+            n, freedom = len(rival), prior + k - 1
             # Among many cases, a few say next to nothing, and there are many looks at which to be unlucky.
-            if math.isqrt(n := len(rival)) // 2 <= k < n and (freedom := prior + k - 1):
+            if math.isqrt(n) // 2 <= k < n and freedom:
                 gaps = cases.losses - rival[:k]
                 variance = (prior * self.scatter**2 + k * gaps.var(axis=0)) / freedom * (1 / k - 1 / n)
                 hope[row] = self.ends[row] + gaps.mean(axis=0) - stdtrit(freedom, 1 - RISK) * np.sqrt(variance)

@@ -9,6 +9,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from bayesopt.messages import listed
 from bayesopt.storage import codec
 from bayesopt.storage.owners import Owner
 from bayesopt.storage.postgres_client import Client, NoTables
@@ -40,7 +41,7 @@ APPEND = """
 TOKEN = "SELECT token FROM bayesopt_commits WHERE study = %(study)s AND revision = %(revision)s"
 LATEST = """
     SELECT format, left(changes, 4000) FROM bayesopt_commits WHERE study = %(study)s ORDER BY revision DESC LIMIT 1"""
-OPENING = f'{{"study": [{{"key": "{OVERVIEW}", "value": '  # of the changes of a commit that has an overview
+OVERVIEW_PREFIX = f'{{"study": [{{"key": "{OVERVIEW}", "value": '  # of the changes of a commit that has an overview
 DELETE = """
     WITH owners AS (DELETE FROM bayesopt_owners WHERE study = %(study)s),
         commits AS (DELETE FROM bayesopt_commits WHERE study = %(study)s RETURNING 1)
@@ -104,16 +105,17 @@ class PostgreSQL(Storage):
         except NoTables:
             raise NoStudy(f"there is no study in {self._client}") from None
         if not commits and (since == START or not self._execute(TOKEN, revision=1)):
-            raise NoStudy(f"there is no study {self.name!r} in {self._client}, which holds {self._listing()}")
+            names = listed((name for (name,) in self._execute(NAMES)), MAX_LISTED) or "none"
+            raise NoStudy(f"there is no study {self.name!r} in {self._client}, which holds {names}")
         return commits
 
     def glance(self) -> Changes:
         ((version, start),) = self._commits(LATEST)
         self._refuse_newer(version)
-        if not start.startswith(OPENING):
+        if not start.startswith(OVERVIEW_PREFIX):
             return self.read(START)
         with codec.decoding(self):
-            return Changes(header={OVERVIEW: json.loads(json.JSONDecoder().raw_decode(start, len(OPENING))[0])})
+            return Changes(header={OVERVIEW: json.loads(json.JSONDecoder().raw_decode(start, len(OVERVIEW_PREFIX))[0])})
 
     def delete(self) -> None:
         while self._execute(DELETE):  # again, for a commit that came meanwhile
@@ -145,11 +147,6 @@ class PostgreSQL(Storage):
 
     def _execute(self, statement: str, **values: Any) -> list[Any]:
         return self._client.execute(statement, {"study": self.name, **values}, lambda: self.patience)
-
-    def _listing(self) -> str:
-        names = [repr(name) for (name,) in self._execute(NAMES)]
-        more = f" and {len(names) - MAX_LISTED} more" if names[MAX_LISTED:] else ""
-        return ", ".join(names[:MAX_LISTED]) + more or "none"
 
 
 def studies_in(client: Client) -> dict[str, PostgreSQL]:

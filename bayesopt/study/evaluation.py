@@ -14,7 +14,7 @@ from typing import Any
 import cloudpickle
 
 from bayesopt import arguments
-from bayesopt.messages import logger
+from bayesopt.messages import describe_error, logger
 from bayesopt.space.labels import label
 from bayesopt.storage.protocol import Record, storable
 from bayesopt.trial import Outcome, Pruned, Trial
@@ -87,7 +87,7 @@ class Evaluation:
 
     @classmethod
     def failure(cls, exception: BaseException, misuse: bool = False) -> "Evaluation":
-        error = f"{type(exception).__name__}: {exception}".removesuffix(": ")
+        error = describe_error(exception)
         traceback = "".join(format_exception(exception)) if exception.__traceback__ else None
         if isinstance(exception, SystemExit):  # raised again, it would end the script without a word
             error = f"SystemExit: the objective called sys.exit({exception.code!r})"

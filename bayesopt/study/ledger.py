@@ -22,7 +22,7 @@ from bayesopt.storage.protocol import OVERVIEW, START, Changes, Enqueued, Record
 from bayesopt.study.attempt import Attempt
 from bayesopt.study.overview import overview_after
 from bayesopt.study.result import Result
-from bayesopt.trial import Params, Trial, counted
+from bayesopt.trial import Params, Trial, default_steps
 
 HEADER_DEFAULTS: Any = {"objective_names": [], "per_case": False, "notes": {}, "stopped_runs": [], "warm_start": []}
 _SHOWN = ("direction", "stop_reason", "metadata", "notes", "objective_names", "per_case")
@@ -131,7 +131,7 @@ class Ledger:
             for number, start, values, steps in changes.steps:
                 if steps or number in self.steps:
                     given = steps or map(float, range(start + 1, start + len(values) + 1))
-                    self.steps[number] = _spliced(self.steps.get(number) or counted(start), start, given)
+                    self.steps[number] = _spliced(self.steps.get(number) or default_steps(start), start, given)
                 self.curves[number] = _spliced(self.curves.get(number, ()), start, values)
             for entry in changes.queue:
                 if entry.position == len(self.queue):

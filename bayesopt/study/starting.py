@@ -40,6 +40,13 @@ class Mismatch(ValueError):
         return f"{self.problem}. {advice.get(self.argument, 'Restore it')}, or use another storage or study_name"
 
 
+class BadSource(ValueError):
+    """A study in `warm_start` cannot serve, for the reason that is its one argument."""
+
+    def __str__(self) -> str:
+        return f"warm_start: {self.args[0]}"
+
+
 def open_study(
     space: Mapping[str, Dimension],
     direction: Directions,
@@ -172,14 +179,15 @@ def _summaries(sources: list[Any], space: Space, names: list[str], kept: list[Su
         try:
             source = source if isinstance(source, Result | StoredStudy) else StoredStudy(source)
             result = _by_name(source if isinstance(source, Result) else source.result(), names)
-        except (OSError, ValueError) as error:
-            if not isinstance(error, OSError) or len(sources) != len(kept):
+            same = (each for each in [*kept[position:], *kept[:position]] if each and _is_part_of(each, result))
+            summaries.append(next(same, None) or summarize(included(result.trials), result.direction, space))
+        except OSError as error:
+            if len(sources) != len(kept):
                 raise type(error)(f"warm_start: {error}") from None
             logger.warning("%s, so the study goes on with the warm start that it has kept", error)
             summaries.append(kept[position])
-        else:
-            same = (each for each in [*kept[position:], *kept[:position]] if each and _is_part_of(each, result))
-            summaries.append(next(same, None) or summarize(included(result.trials), result.direction, space))
+        except ValueError as error:
+            raise BadSource(str(error)) from None
     return summaries
 
 

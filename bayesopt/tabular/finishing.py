@@ -18,7 +18,7 @@ from bayesopt.tabular.folder.study import family_and_settings
 from bayesopt.tabular.model import store
 from bayesopt.tabular.model.families import FAMILIES, Family, Forest, node_bytes
 from bayesopt.tabular.plan.leaks import perfection_warnings
-from bayesopt.tabular.plan.metrics import Answers, respond
+from bayesopt.tabular.plan.metrics import Predictions, respond
 from bayesopt.tabular.plan.problem import Problem
 from bayesopt.tabular.plan.schedule import IMPORTANCE_SHARE, Schedule
 
@@ -37,20 +37,20 @@ def finish(problem: Problem, folder: Folder, found: Result, schedule: Schedule) 
     model = _fit(problem, family, tuned)
     seconds = time.monotonic() - start
     losses = importances(model, *test, split.units, setup.metric, split.seed, IMPORTANCE_SHARE * schedule.timeout)
-    answers, factors = Answers(model, *test, setup.metric, "predict"), _class_factors(problem, model)
+    predictions, factors = Predictions(model, *test, setup.metric, "predict"), _class_factors(problem, model)
     del model
 
     members = schedule.untuned_members(reserved=1.3 * seconds)
     cut = plain.with_size({}, max(round(members), 5)) if members < 0.7 * plain.size({}) else {}
     is_untuned = trial == 0 and not setup.plan.drafts.get(name) and family is plain
-    untuned = answers if is_untuned else Answers(_fit(problem, plain, cut), *test, setup.metric)
-    holdout = assess(problem, trial, answers, untuned, losses)
+    untuned = predictions if is_untuned else Predictions(_fit(problem, plain, cut), *test, setup.metric)
+    holdout = assess(problem, trial, predictions, untuned, losses)
     if cut:  # to beat a part of it proves nothing
         title = f"{holdout.untuned_name}, cut to {plain.size(cut)} {plain.members}"
         holdout = replace(holdout, untuned_name=title, gain_interval=None)
         notes.append(Note("There was no time to fit the untuned model whole. A longer --timeout would compare them."))
     if holdout.verdict == USEFUL:
-        notes += perfection_warnings(data, test[1], answers.predict(slice(None)), holdout.leading)
+        notes += perfection_warnings(data, test[1], predictions.of("predict"), holdout.leading)
     if not losses and holdout.tuned is not None:
         notes.append(Note("There was no time, or there were too few test rows, to measure which columns matter."))
 

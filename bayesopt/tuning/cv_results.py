@@ -12,7 +12,7 @@ from sklearn.exceptions import FitFailedWarning
 
 from bayesopt.trial import Params, Trial
 from bayesopt.tuning.evaluate.scoring import SINGLE
-from bayesopt.tuning.record import FoldRecord, estimate, estimate_from_sample, fold_scores
+from bayesopt.tuning.record import FoldRecord, fold_scores, mean_from_sample, raced_mean
 
 
 class NoScores(ValueError, TypeError):
@@ -63,7 +63,7 @@ class CVResults:
                 if not len(rows[index]):
                     means[index] = self._from_sample(self.trials[index], side, metric, means)
                 elif self._best is not None and np.isfinite(best := rows[self._best]).all():
-                    means[index] = estimate(rows[index], best, best.mean())
+                    means[index] = raced_mean(rows[index], best, best.mean())
         columns = {f"split{fold}_{side}_{metric}": splits[:, fold] for fold in range(self.n_folds)}
         return columns | {f"mean_{side}_{metric}": means, f"std_{side}_{metric}": spreads}
 
@@ -71,7 +71,7 @@ class CVResults:
         sample = trial.metadata["samples"][-1]
         row = self._rows.get(sample["reference"])
         reference, mean = (None, math.nan) if row is None else (self.trials[row], means[row])
-        return estimate_from_sample(sample, reference, mean, metric, side)
+        return mean_from_sample(sample, reference, mean, metric, side)
 
     def _ranks(self, means: np.ndarray) -> np.ndarray:
         """Complete rows, then raced ones, then those that were never scored, whatever `error_score` gave them."""

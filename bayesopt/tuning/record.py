@@ -28,7 +28,7 @@ FINDINGS = {
 }
 
 
-def storable(score: float) -> float | str:
+def as_json(score: float) -> float | str:
     return score if math.isfinite(score) else str(score)
 
 
@@ -43,19 +43,19 @@ def fold_scores(folds: list[FoldRecord], metric: str, error_score: float = math.
     )
 
 
-def estimate(scores: np.ndarray, theirs: np.ndarray, their_mean: float) -> float:
+def raced_mean(scores: np.ndarray, theirs: np.ndarray, their_mean: float) -> float:
     """A raced candidate's mean over all folds, by its gap to another on the folds or the sample that it ran."""
     seen = np.array([*scores, *theirs, their_mean])  # so that it stays within the range of the metric
     return float(np.clip(their_mean + (scores - theirs[: len(scores)]).mean(), seen.min(), seen.max()))
 
 
-def estimate_from_sample(
+def mean_from_sample(
     sample: FoldRecord, reference: Trial | None, mean: float, metric: str, side: str = "test"
 ) -> float:
     """If more rows add what they added for the reference, which ended at `mean`."""
     others = [each for each in reference.metadata["samples"] if each["rows"] == sample["rows"]] if reference else []
     scores = fold_scores([sample, *others], metric, side=side)
-    return estimate(scores[:1], scores[1:], mean) if others else float(scores[0])
+    return raced_mean(scores[:1], scores[1:], mean) if others else float(scores[0])
 
 
 def seconds_of(folds: list[FoldRecord]) -> float:

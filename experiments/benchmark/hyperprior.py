@@ -42,7 +42,7 @@ def samples() -> Iterator[Sample]:
 
 def surprise(hyperprior: Hyperprior, x: np.ndarray, y: np.ndarray, groups: np.ndarray, n: int) -> float:
     kernel = KERNELS[DEFAULT_KERNEL]
-    theta = fit(x[:n], y[:n], groups, kernel, None, Constants().cold_steps, hyperprior)
+    theta = fit(x[:n], y[:n], groups, kernel, None, Constants().cold_iterations, hyperprior)
     fitted = hyperparameters(theta, groups, hyperprior.slope)
     mean, std = Posterior.given(x[:n], y[:n], kernel, fitted).predict(x[n:])
     return -norm.logpdf(y[n:], mean, np.sqrt(std**2 + fitted.noise)).mean()

@@ -219,7 +219,7 @@ def test_another_number_of_metrics_is_refused_in_the_words_of_the_flags(run):
 def test_a_source_that_does_not_fit_is_refused_in_the_words_of_the_flags(run):
     bo.minimize(lambda p: p["m"], {"m": bo.Integer(1, 2)}, storage="other.db")
     done = run(*words("echo loss=1", "--warm-start", "other.db"))
-    assert done.err.startswith("Error: --warm-start has no parameter in common")
+    assert done.err.startswith("Error: --warm-start: it has no parameter in common")
 
 
 def test_a_study_takes_a_new_space_and_guides_another(run):

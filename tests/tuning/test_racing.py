@@ -5,7 +5,7 @@ from sklearn.model_selection import cross_validate
 from sklearn.svm import SVC
 
 from bayesopt import BayesSearchCV
-from bayesopt.tuning.record import estimate
+from bayesopt.tuning.record import raced_mean
 
 SPACE = {"x": stats.uniform(0, 1)}
 DIFFICULTY = [5.0, -3.0, 0.0, 2.0, -4.0]
@@ -70,4 +70,4 @@ def test_the_folds_are_the_cases_of_the_study(scripted):
 
 
 def test_an_estimate_stays_within_the_range_of_the_metric():
-    assert estimate(np.array([0.0]), np.array([1.0, 0.5, 0.6]), 0.7) == 0
+    assert raced_mean(np.array([0.0]), np.array([1.0, 0.5, 0.6]), 0.7) == 0

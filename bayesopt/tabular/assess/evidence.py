@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import binomtest, t
 
-from bayesopt.tabular.plan.metrics import Answers, score
+from bayesopt.tabular.plan.metrics import Predictions, score
 
 MIN_UNITS = 3
 MANY_ROWS = 2000  # from here on a score is near normal, and a few resamples give its deviation
@@ -23,7 +23,7 @@ RISK = 0.05  # of taking luck for skill
 class Bootstrap:
     """Draws the same `units` for every model, so that their difference is paired. All is in scikit-learn's sign."""
 
-    def __init__(self, models: list[Answers], units: np.ndarray, metric: str, seed: int) -> None:
+    def __init__(self, models: list[Predictions], units: np.ndarray, metric: str, seed: int) -> None:
         self._units, self._n_units, self._metric = units, units.max() + 1, metric
         models = list(dict.fromkeys(models))  # the untuned model may have won
         rng, rows, scores = np.random.default_rng(seed), np.arange(len(units)), []
@@ -33,7 +33,7 @@ class Bootstrap:
         # The first score of each model is that of the rows as they are.
         self._scores = dict(zip(models, np.array([[model.whole for model in models], *scores], float).T, strict=True))
 
-    def score(self, model: Answers) -> Interval:
+    def score(self, model: Predictions) -> Interval:
         metric, n_rows = self._metric, len(self._units)
         if metric == "accuracy" and self._n_units == n_rows:  # Wilson's interval holds even if no row is wrong
             test = binomtest(round(self._scores[model][0] * n_rows), n_rows)
@@ -43,7 +43,7 @@ class Bootstrap:
         ends = self._around(self._scores[model], 0.975)
         return np.clip(ends, bottom, top).tolist() if ends and ends[0] < ends[1] else None
 
-    def gain(self, model: Answers, other: Answers, tail: float = 0.975) -> Interval:
+    def gain(self, model: Predictions, other: Predictions, tail: float = 0.975) -> Interval:
         return self._around(self._scores[model] - self._scores[other], tail)
 
     def _around(self, scores: np.ndarray, tail: float) -> Interval:
@@ -101,6 +101,6 @@ def importances(
     for column in range(n_columns):
         changed = np.tile(x, (repeats, 1))
         changed[:, column] = np.concatenate([x[shuffled(units, rng), column] for _ in copies])
-        answers = Answers(model, changed, np.tile(y, repeats), metric)
-        found[column] = Loss.of(intact, [answers.score(copy) for copy in copies], RISK / n_columns)
+        predictions = Predictions(model, changed, np.tile(y, repeats), metric)
+        found[column] = Loss.of(intact, [predictions.score(copy) for copy in copies], RISK / n_columns)
     return dict(sorted((item for item in found.items() if math.isfinite(item[1].mean)), key=lambda item: -item[1].mean))

@@ -9,20 +9,20 @@ from sklearn.metrics import confusion_matrix
 from bayesopt.messages import counted, number
 from bayesopt.report.holdout import GUESSING, SUSPICIOUS, USEFUL, Holdout
 from bayesopt.tabular.assess.evidence import RISK, Bootstrap, Interval, Loss, shuffled
-from bayesopt.tabular.plan.metrics import Answers, trivial_model
+from bayesopt.tabular.plan.metrics import Predictions, trivial_model
 from bayesopt.tabular.plan.problem import Problem, describe_test
 from bayesopt.tabular.request import shown
 
 MAX_PAIRS = 2000  # as many residuals as a picture can show
 
 
-def assess(problem: Problem, trial: int, tuned: Answers, untuned: Answers, losses: dict[int, Loss]) -> Holdout:
+def assess(problem: Problem, trial: int, tuned: Predictions, untuned: Predictions, losses: dict[int, Loss]) -> Holdout:
     setup, data, split, (x, y) = problem.setup, problem.data, problem.split, problem.rows(problem.split.test)
-    labels, sign, predicted = setup.target.labels, shown(setup.metric)[1], tuned.predict(slice(None))
+    labels, sign, predicted = setup.target.labels, shown(setup.metric)[1], tuned.of("predict")
     guesses = {"commonest class" if labels else "mean": split.train}
     if data.times is not None and not labels:  # a series that has moved on is better guessed by where it now is
         guesses["latest level"] = split.train[-math.ceil(len(split.train) / 20) :]
-    fitted = (Answers(trivial_model(data).fit(*problem.rows(at)), x, y, setup.metric) for at in guesses.values())
+    fitted = (Predictions(trivial_model(data).fit(*problem.rows(at)), x, y, setup.metric) for at in guesses.values())
     guess, trivial = max(zip(guesses, fitted, strict=True), key=lambda item: item[1].whole or 0)
     spread = Bootstrap([tuned, untuned, trivial], split.units, setup.metric, split.seed)
     verdict, reason = _verdict(problem, tuned, trivial, guess, spread.gain(tuned, trivial, 1 - RISK))
@@ -53,7 +53,7 @@ def assess(problem: Problem, trial: int, tuned: Answers, untuned: Answers, losse
     )
 
 
-def _verdict(problem: Problem, tuned: Answers, trivial: Answers, guess: str, lead: Interval) -> tuple[str, str]:
+def _verdict(problem: Problem, tuned: Predictions, trivial: Predictions, guess: str, lead: Interval) -> tuple[str, str]:
     """There are two ways to guess: always one answer, or the model's own answers at random.
 
     Under f1, or once a series has moved on, the second beats the first. Where one class is common, or a series drifts,

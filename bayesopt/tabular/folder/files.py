@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from bayesopt.messages import InputError, Note, flag, quoted
+from bayesopt.messages import InputError, Note, as_typed, quoted
 from bayesopt.output.folder import REPORT, STUDY, Folder
 from bayesopt.tabular.read.columns import Column
 from bayesopt.tabular.read.target import Target
@@ -70,10 +70,10 @@ class Setup:
         for name in "group", "time", "drop", "categorical":
             columns = _as_list(mine[name])
             if sorted(map(name_key, columns)) != sorted(map(name_key, _as_list(theirs[name]))):
-                flags = " ".join(flag(f"--{name}", column) for column in columns)
+                flags = " ".join(as_typed(f"--{name}", column) for column in columns)
                 return f"with {flags}" if flags else f"without --{name}"
         if theirs["positive"] and category_key(theirs["positive"]) in map(category_key, self.target.labels[:1]):
-            return f"with {flag('--positive', self.target.labels[-1])}"
+            return f"with {as_typed('--positive', self.target.labels[-1])}"
         if self.fingerprint != other.fingerprint:
             return f"on a different table ({quoted(self.table)}, as it was then)"
         changed = (name for name in ("model", "metric", "seed") if mine[name] != theirs[name])

@@ -4,7 +4,7 @@ import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from bayesopt.messages import InputError, flag
+from bayesopt.messages import InputError, as_typed
 from bayesopt.output.address import Address
 from bayesopt.output.folder import REPORT, STUDY, Folder, damage_in
 from bayesopt.space import Categorical
@@ -22,7 +22,7 @@ class TableStudy(Address):
     @classmethod
     def in_folder(cls, folder: Folder, setup: Setup, storage: str | None, study_name: str | None) -> Self:
         if setup.storage and not storage:  # a password is never stored, so the URL is asked for again
-            raise InputError(f"{folder.path} keeps its trials elsewhere: give {flag('--storage', setup.storage)}")
+            raise InputError(f"{folder.path} keeps its trials elsewhere: give {as_typed('--storage', setup.storage)}")
         if storage and not setup.storage:
             raise InputError(f"{folder.path} keeps its trials in its own {STUDY}: leave out --storage")
         if study_name not in (None, setup.study_name):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bayesopt.messages import Note, flag, listed, quoted
+from bayesopt.messages import Note, as_typed, listed, quoted
 from bayesopt.tabular.plan.dependence import persistence
 from bayesopt.tabular.plan.split import Split
 from bayesopt.tabular.read.dataset import Dataset
@@ -36,7 +36,7 @@ def leak_warnings(data: Dataset, split: Split) -> list[str]:
         if _explained(data, actual[rows], predicted[rows]) >= GIVEN_AWAY[data.target.task]:
             warnings.append(
                 f"{quoted(column.name)} alone predicts {quoted(data.target.name)} almost perfectly, and may give the "
-                f"target away. If it is not known before the target is, say {flag('--drop', column.name)}."
+                f"target away. If it is not known before the target is, say {as_typed('--drop', column.name)}."
             )
     return warnings or _on_formula(data, split.search)
 
@@ -55,7 +55,7 @@ def _on_formula(data: Dataset, rows: np.ndarray) -> list[str]:
         if np.var(form @ weights - y) < 1e-5 and (names := [*form.columns[np.abs(weights) > 0.005]]):
             return [
                 f"{quoted(data.target.name)} can be calculated from {listed(names)}, which gives the target away. "
-                f"Leave out what is not known before the target is, as in {flag('--drop', names[0])}."
+                f"Leave out what is not known before the target is, as in {as_typed('--drop', names[0])}."
             ]
     return []
 
@@ -63,7 +63,7 @@ def _on_formula(data: Dataset, rows: np.ndarray) -> list[str]:
 def perfection_warnings(data: Dataset, y: np.ndarray, predicted: np.ndarray, leading: list[str] | None) -> list[Note]:
     if _explained(data, y, predicted) < NEAR_PERFECT[data.target.task]:
         return []
-    suspect = flag("--drop", leading[0] if leading else "COLUMN")
+    suspect = as_typed("--drop", leading[0] if leading else "COLUMN")
     advice = f"If a column is not known before the target is, say {suspect}."
     if data.groups is None and data.times is None:
         advice += " If rows repeat or form a series, use --group or --time."

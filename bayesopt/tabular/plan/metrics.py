@@ -5,17 +5,15 @@ from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import get_scorer, get_scorer_names
-from sklearn.utils import get_tags
 
 from bayesopt.messages import InputError, counted, listed, quoted
 from bayesopt.tabular.plan.split import N_FOLDS, Fold, Split
 from bayesopt.tabular.read.dataset import Dataset
 from bayesopt.tabular.request import SHORT, shown
+from bayesopt.tuning.evaluate.scoring import StandIn
 
-METHODS = ("predict", "predict_proba", "decision_function")
 ROWS_AT_ONCE = 20_000  # which bounds the memory of their encoding
 
 
@@ -52,38 +50,25 @@ def respond(model: Any, method: str, x: np.ndarray) -> np.ndarray:
     return np.concatenate([getattr(model, method)(x[at : at + ROWS_AT_ONCE]) for at in range(0, len(x), ROWS_AT_ONCE)])
 
 
-class Answers:
-    """Stands in for a model before any scorer, and takes the positions of rows for X. It keeps only the answers."""
+class Predictions:
+    """A model's, for some rows. They outlive the model, and can be scored on any of those rows."""
 
     def __init__(self, model: Any, x: np.ndarray, y: np.ndarray, metric: str, *also: str) -> None:
         """`also` are methods that will be called, whether or not the metric calls them."""
-        self._y, self._metric, self._tags = y, metric, get_tags(model)
-        self._model, self._x = model, x
+        self._y, self._metric, self._model, self._x = y, metric, model, x
         self._responses = {method: respond(model, method, x) for method in also}
-        self._methods = [method for method in METHODS if hasattr(model, method)]
-        if is_classifier(model):
-            self.classes_ = model.classes_
+        self._stand_in = StandIn(model, self.of)
         self.whole = self.score(np.arange(len(y)))  # which also fetches what the scorer needs
-        self._model = None
+        del self._model, self._x
+
+    def of(self, method: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        if method not in self._responses:
+            self._responses[method] = respond(self._model, method, self._x)
+        return self._responses[method][rows]
 
     def score(self, rows: np.ndarray, answered: np.ndarray | None = None) -> float | None:
-        """With the answers for other rows in place of their own, if `answered` is given."""
-        return score(self._metric, self, rows if answered is None else answered, self._y[rows])
-
-    def __sklearn_tags__(self) -> Any:
-        return self._tags
-
-    def __getattr__(self, method: str) -> Any:
-        if method not in METHODS or method not in self._methods:
-            raise AttributeError(method)
-
-        def answer(rows: np.ndarray) -> np.ndarray:
-            if method not in self._responses:
-                self._responses[method] = respond(self._model, method, self._x)
-            return self._responses[method][rows]
-
-        answer.__name__ = method  # scorers tell probabilities from labels by this name
-        return answer
+        """With the predictions for other rows in place of their own, if `answered` is given."""
+        return score(self._metric, self._stand_in, rows if answered is None else answered, self._y[rows])
 
 
 def usable_folds(name: str, data: Dataset, split: Split) -> list[Fold]:

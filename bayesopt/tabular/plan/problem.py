@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesopt.messages import InputError, Note, counted, flag, listed, quoted
+from bayesopt.messages import InputError, Note, as_typed, counted, listed, quoted
 from bayesopt.tabular.folder.files import Plan, Setup
 from bayesopt.tabular.model import encoding
 from bayesopt.tabular.model.families import FAMILIES, families_for
@@ -52,7 +52,7 @@ class Problem:
                 if not stored:
                     apart = read_dataset(reader, careful)
                     option, column = ("--group", careful.group) if careful.group else ("--time", careful.time)
-                    how = f"as {flag(option, column)}" if column else "in the file's order, as --time"
+                    how = f"as {as_typed(option, column)}" if column else "in the file's order, as --time"
                     advice = "If the rows are independent, say --split random."
                     apart.notes.insert(0, Note(f"Splitting {how} would, since {sign}. {advice}"))
                     return cls._of(path.name, reader, apart, timeout, stored, doubts)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-from bayesopt.messages import InputError, Note, counted, flag, listed
+from bayesopt.messages import InputError, Note, as_typed, counted, listed
 from bayesopt.tabular.read import dates, times
 from bayesopt.tabular.read.cells import Cells
 from bayesopt.tabular.read.header import locate
@@ -90,7 +90,9 @@ class Reader:
         if cells.share(cells.numeric) >= 0.5 and not cells.unit:
             word = cells.example(cells.filled & ~cells.numeric)
             mixed = f"{cells.title} mixes numbers with text such as {word}: read as categories."
-            self.notes.append(Note(f"{mixed} If that is right, say {flag('--categorical', cells.name)}.", warning=True))
+            self.notes.append(
+                Note(f"{mixed} If that is right, say {as_typed('--categorical', cells.name)}.", warning=True)
+            )
         return as_categories(cells)
 
     def values(self, column: Column, cells: Cells) -> np.ndarray:

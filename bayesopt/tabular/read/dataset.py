@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bayesopt.messages import InputError, Note, counted, flag, quoted
+from bayesopt.messages import InputError, Note, as_typed, counted, quoted
 from bayesopt.tabular.read import dates
 from bayesopt.tabular.read.cells import Cells
 from bayesopt.tabular.read.columns import Column, Reader, as_categories
@@ -127,7 +127,7 @@ def _choose(reader: Reader, request: Request) -> list[Column]:
         if isinstance(column, Column) and cells.name:
             chosen.append(column)
             if column.kind == "number" and CODE.fullmatch(name_key(cells.name)):
-                advice = f"If its numbers are only codes, say {flag('--categorical', cells.name)}."
+                advice = f"If its numbers are only codes, say {as_typed('--categorical', cells.name)}."
                 reader.notes.append(Note(f"{cells.title} is read as a quantity. {advice}"))
         else:
             reason = column if isinstance(column, str) else "without a name, it could not be found in another table"

@@ -91,7 +91,9 @@ def subtotals(cells: pd.DataFrame) -> np.ndarray:
 def _saying(words: re.Pattern[str], cells: pd.DataFrame) -> np.ndarray:
     said = np.zeros(len(cells), bool)
     for _, column in cells.items():
-        if has_letters(joined := "\n".join(texts := column.unique())) and words.search(joined):
+        texts = column.unique()
+        joined = "\n".join(texts)
+        if has_letters(joined) and words.search(joined):
             said |= column.isin([*filter(words.search, texts)]).to_numpy()
     return said
 

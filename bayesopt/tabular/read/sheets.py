@@ -17,7 +17,7 @@ from xml.etree import ElementTree
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from bayesopt.messages import InputError, flag, listed, quoted
+from bayesopt.messages import InputError, as_typed, listed, quoted
 from bayesopt.tabular.read.numbers import as_text
 from bayesopt.tabular.read.words import name_key
 from bayesopt.tabular.request import Notation
@@ -111,7 +111,7 @@ def refuse_above(limit: int, size: int, unit: str) -> None:
 def _as_utf8(path: Path, encoding: str | None, tuned_with: str | None) -> bytes:
     advice = "name its encoding, such as --encoding cp1252 (Western Windows) or --encoding utf-16"
     if tuned_with and not encoding:  # it is not assumed, since it would garble a file in UTF-8 without an error
-        advice = f"tune was given {flag('--encoding', tuned_with)}, so give that again, or this file's own"
+        advice = f"tune was given {as_typed('--encoding', tuned_with)}, so give that again, or this file's own"
     data = _content_of(path)
     for signature, suffix in SIGNATURES.items():
         if data.startswith(signature):

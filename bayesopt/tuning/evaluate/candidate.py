@@ -21,7 +21,7 @@ from bayesopt.tuning.evaluate.fitting import FoldFitter
 from bayesopt.tuning.evaluate.folds import SplitData
 from bayesopt.tuning.evaluate.samples import Rung
 from bayesopt.tuning.evaluate.scoring import SINGLE, Scoring
-from bayesopt.tuning.record import FoldRecord, estimate, estimate_from_sample, fold_scores, metric_names, seconds_of
+from bayesopt.tuning.record import FoldRecord, fold_scores, mean_from_sample, metric_names, raced_mean, seconds_of
 from bayesopt.tuning.sharing.cache import Cache
 from bayesopt.tuning.sharing.trees import SharedFit
 from bayesopt.tuning.spaces.settings import configured
@@ -105,7 +105,7 @@ class CrossValidation:
         cost = seconds_of(last) * rung.growth * len(self.folds)
         if not rung.stops(self.followed_scores(last)[0]) and time.perf_counter() + cost <= deadline:
             return None
-        likely = estimate_from_sample(last[0], reference, reference.value if reference else 0, self.followed(last))
+        likely = mean_from_sample(last[0], reference, reference.value if reference else 0, self.followed(last))
         value, metadata = min(likely, leader.value), {"leader": leader.number, "samples": samples}
         return Evaluation((value,), pruned=True, cost=cost, metadata=metadata | {"folds": []})
 
@@ -127,7 +127,7 @@ class CrossValidation:
         value, raced = float(scores.mean()), len(records) < n_folds
         lead = self.followed_scores(leader.metadata["folds"]) if leader else scores
         if raced and leader:
-            value, metadata["leader"] = min(estimate(scores, lead, leader.value), leader.value), leader.number
+            value, metadata["leader"] = min(raced_mean(scores, lead, leader.value), leader.value), leader.number
         if candidate.shared and (trees := fitter.size_above(max(scores.mean(), lead[: len(scores)].mean()))):
             metadata["next"] = {candidate.shared.title: trees}
         # What the setting costs to win with, or the search would take the losers and the shared fits for bargains.

@@ -9,10 +9,11 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
 
+from bayesopt.messages import describe_error
 from bayesopt.tuning.evaluate.folds import Part, SplitData
 from bayesopt.tuning.evaluate.samples import AUTO_STOPPING_ROWS
-from bayesopt.tuning.evaluate.scoring import Scoring, describe_error
-from bayesopt.tuning.record import FoldRecord, storable
+from bayesopt.tuning.evaluate.scoring import Scoring
+from bayesopt.tuning.record import FoldRecord, as_json
 from bayesopt.tuning.sharing import forest
 from bayesopt.tuning.sharing.cache import Cache, Preprocessing
 from bayesopt.tuning.sharing.trees import SharedFit
@@ -74,7 +75,7 @@ class FoldFitter:
         if self._train_scores:
             scores["train"] = self._score(model, data.for_scoring(model, fold, "train"), shared, {})
         for side, named in scores.items():
-            record[side] = {name: storable(score) for name, score in named.items() if not isinstance(score, str)}
+            record[side] = {name: as_json(score) for name, score in named.items() if not isinstance(score, str)}
         if unweighted := self._scoring.ignoring_weights(test):
             record["unweighted"] = unweighted
         errors = [score for named in scores.values() for score in named.values() if isinstance(score, str)]
@@ -116,8 +117,8 @@ class FoldFitter:
             return self._scoring(model, part)
         *fewer, own = shared.ensemble.stages(model, part.X, [*smaller, shared.ensemble.trees])
         scores = self._scoring(own, part)
-        for stage in fewer:
-            smaller[stage.count].append(self._scoring.score_quietly(stage, part))
+        for so_far, stage in zip(smaller.values(), fewer, strict=True):
+            so_far.append(self._scoring.score_quietly(stage, part))
         return scores
 
 

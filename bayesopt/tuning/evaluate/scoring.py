@@ -3,19 +3,23 @@
 import inspect
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn import get_config
 from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score, check_scoring, get_scorer
+from sklearn.metrics import accuracy_score, check_scoring, get_scorer, r2_score
+from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import process_routing
 
+from bayesopt.messages import describe_error
 from bayesopt.trial import Params
 from bayesopt.tuning.evaluate.folds import Part
 
 SINGLE = "score"  # the name of the metric when there is one
+METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 
 
 class Misuse(ValueError):
@@ -24,10 +28,6 @@ class Misuse(ValueError):
 
 def routing_enabled() -> bool:
     return bool(get_config()["enable_metadata_routing"])
-
-
-def describe_error(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
 class Scoring:
@@ -138,6 +138,27 @@ class Scoring:
         if not isinstance(score, numbers.Real):
             raise Misuse(f"scoring must return a number, got {score!r} for {name!r}")
         return float(score)
+
+
+class StandIn:
+    """For a fitted model, before a scorer that reads only its predictions: `respond(method, X)` gives those."""
+
+    def __init__(self, model: Any, respond: Callable[[str, Any], np.ndarray]) -> None:
+        self._tags = get_tags(model)
+        if hasattr(model, "classes_"):
+            self.classes_ = model.classes_
+        for method in METHODS:
+            if hasattr(model, method):
+                bound: Any = partial(respond, method)
+                bound.__name__ = method  # scorers tell probabilities from labels by this name
+                setattr(self, method, bound)
+
+    def __sklearn_tags__(self) -> Any:
+        return self._tags
+
+    def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        metric = accuracy if hasattr(self, "classes_") else r2_score
+        return metric(y, self.predict(X), sample_weight=sample_weight)
 
 
 def _accuracy(model: Any, X: Any, y: Any) -> float:

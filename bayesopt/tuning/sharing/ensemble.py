@@ -1,21 +1,17 @@
 """A candidate that ends in an ensemble whose trees can be shared, and how a scorer sees it with fewer of them."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import r2_score
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import get_tags
 
-from bayesopt.tuning.evaluate.scoring import accuracy
+from bayesopt.tuning.evaluate.scoring import StandIn
 from bayesopt.tuning.sharing.kinds import Counts, Kind, kind_of
 from bayesopt.tuning.spaces.dimensions import is_whole
 
-METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 PIPELINES = ("sklearn.pipeline", "imblearn.pipeline")
 
 
@@ -35,34 +31,6 @@ def _transformed(model: Any, X: Any) -> Any:
     identity = FunctionTransformer().set_output(transform="default")
     twin.steps = [*model.steps[:-1], (name, identity)]  # only the pipeline knows which steps it skips
     return _transformed(last, twin.transform(X))
-
-
-@dataclass(frozen=True)
-class Stage:
-    """Stands in for a fitted ensemble with `count` trees, before a scorer that reads only its predictions."""
-
-    model: Any
-    responses: Callable[[str], dict[int, np.ndarray]]  # of a method, for each count
-    count: int
-
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self.model)
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "classes_":
-            return self.model.classes_
-        if name not in METHODS or not hasattr(self.model, name):
-            raise AttributeError(name)
-
-        def respond(X: Any) -> np.ndarray:
-            return self.responses(name)[self.count].copy()  # a metric may write in it
-
-        respond.__name__ = name  # scorers tell probabilities from labels by this name
-        return respond
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        metric = accuracy if hasattr(self.model, "classes_") else r2_score
-        return metric(y, self.predict(X), sample_weight=sample_weight)
 
 
 @dataclass(frozen=True)
@@ -89,8 +57,8 @@ class Ensemble:
         others = (item for item in model.get_params().items() if not item[0].startswith(own))
         return None if any(_draws_afresh(*item) for item in others) else cls(kind, path, int(trees))
 
-    def stages(self, fitted: Any, X: Any, counts: Counts) -> list[Stage]:
-        """They predict `X` from one pass over the trees."""
+    def stages(self, fitted: Any, X: Any, counts: Counts) -> list[StandIn]:
+        """For the fitted model with each count of trees. They predict `X` from one pass over those."""
 
         @cache
         def responses(method: str) -> dict[int, np.ndarray]:
@@ -99,7 +67,10 @@ class Ensemble:
             found = self.kind.predict(last_step(fitted), method, _transformed(fitted, X), counts)
             return dict(zip(counts, found, strict=True))
 
-        return [Stage(last_step(fitted), responses, count) for count in counts]
+        def respond(count: int, method: str, X: Any) -> np.ndarray:
+            return responses(method)[count].copy()  # a metric may write in it
+
+        return [StandIn(last_step(fitted), partial(respond, count)) for count in counts]
 
     def continuing(self, fitted: Any) -> Any:
         """A model that starts from the trees of `fitted`, or None if that would change anything."""

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer
 
 from bayesopt.tabular.assess.evidence import Bootstrap, Loss, importances, shuffled
-from bayesopt.tabular.plan.metrics import Answers
+from bayesopt.tabular.plan.metrics import Predictions
 
 MAE = "neg_mean_absolute_error"
 
@@ -23,7 +23,7 @@ def sample(n):
 def test_kept_answers_score_as_the_model_does(metric):
     x, y = sample(100)
     model, rows = LogisticRegression().fit(x, y > 0), np.arange(0, 100, 3)
-    assert Answers(model, x, y > 0, metric).score(rows) == pytest.approx(
+    assert Predictions(model, x, y > 0, metric).score(rows) == pytest.approx(
         get_scorer(metric)(model, x[rows], y[rows] > 0)
     )
 
@@ -32,7 +32,7 @@ def test_kept_answers_score_as_the_model_does(metric):
 def test_the_intervals_are_those_of_scipys_bootstrap(n):
     x, y = sample(n)
     models = Ridge().fit(x, y), Ridge(alpha=n).fit(x, y)
-    answers = [Answers(model, x, y, MAE) for model in models]
+    answers = [Predictions(model, x, y, MAE) for model in models]
     spread = Bootstrap(answers, np.arange(n), MAE, 0)
     found = *map(spread.score, answers), spread.gain(*answers)
     first, second = (-np.abs(model.predict(x) - y) for model in models)
@@ -43,7 +43,7 @@ def test_the_intervals_are_those_of_scipys_bootstrap(n):
 
 def test_copies_within_a_group_do_not_narrow_the_interval():
     x, y = (np.repeat(each, 9, axis=0) for each in sample(40))
-    answers = Answers(Ridge().fit(x, y), x, y, MAE)
+    answers = Predictions(Ridge().fit(x, y), x, y, MAE)
     by_row, by_group = (Bootstrap([answers], np.arange(360) // size, MAE, 0) for size in (1, 9))
     assert np.ptp(by_group.score(answers)) / np.ptp(by_row.score(answers)) == pytest.approx(3, rel=0.25)
     assert by_group.gain(answers, answers) == [0, 0]
@@ -51,7 +51,7 @@ def test_copies_within_a_group_do_not_narrow_the_interval():
 
 def test_ten_right_answers_do_not_prove_perfection():
     x, y = np.arange(10.0)[:, None], np.arange(10) > 4
-    answers = Answers(LogisticRegression().fit(x, y), x, y, "accuracy")
+    answers = Predictions(LogisticRegression().fit(x, y), x, y, "accuracy")
     assert Bootstrap([answers], np.arange(10), "accuracy", 0).score(answers) == pytest.approx([0.7225, 1], abs=1e-4)
 
 

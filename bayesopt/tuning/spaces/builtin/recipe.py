@@ -15,7 +15,7 @@ from bayesopt.tuning.evaluate.folds import count_columns, count_rows, take
 from bayesopt.tuning.spaces.branches import Branch
 from bayesopt.tuning.spaces.dimensions import is_real, is_whole
 
-STEPS = 25
+N_CHOICES = 25
 SAMPLE = 1000  # rows
 
 
@@ -77,7 +77,7 @@ def including(dimension: Dimension, own: Any, at: float | None = None) -> Dimens
         if at is None and _can_widen_to(dimension, own):
             kind: Any = type(dimension)
             return kind(min(dimension.low, own), max(dimension.high, own), log=dimension.log, when=dimension.when)
-        dimension = Ordinal(_steps(dimension), when=dimension.when)
+        dimension = Ordinal(_choices(dimension), when=dimension.when)
     with suppress(ValueError):
         dimension.code_of(own)
         return dimension
@@ -97,6 +97,6 @@ def _can_widen_to(dimension: Real | Integer, own: Any) -> bool:
     return fits and (own > 0 or not dimension.log)
 
 
-def _steps(dimension: Real | Integer) -> list[Any]:
-    values = (dimension.code_at(unit) for unit in np.linspace(0, 1, STEPS))
+def _choices(dimension: Real | Integer) -> list[Any]:
+    values = (dimension.code_at(unit) for unit in np.linspace(0, 1, N_CHOICES))
     return sorted({value if dimension.step else float(f"{value:.2g}") for value in values})
