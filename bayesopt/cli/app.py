@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from bayesopt.cli.run import run
 from bayesopt.cli.status import report, status
 from bayesopt.cli.tune import demo, predict, tune
 from bayesopt.messages import InputError, say
-from bayesopt.storage.location import without_password
+from bayesopt.storage.location import without_passwords
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 app.command()(tune)
@@ -77,5 +76,5 @@ def _refuse(message: str, status: int) -> int:
 
 
 def _one_line(message: str) -> str:
-    message = re.sub(r"postgres\S+", lambda url: without_password(url[0]), message)  # one given in the wrong place
-    return " ".join(line.strip() for line in message.splitlines())
+    """A URL may have been given in the wrong place."""
+    return " ".join(line.strip() for line in without_passwords(message).splitlines())

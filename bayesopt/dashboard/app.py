@@ -18,14 +18,14 @@ from bayesopt.analysis.best import finished
 from bayesopt.analysis.progress import failures, progress
 from bayesopt.analysis.terms import Terms
 from bayesopt.dashboard import tables, what_if
-from bayesopt.dashboard.tables import Json, excerpt, without_passwords
+from bayesopt.dashboard.tables import Json, excerpt
 from bayesopt.dashboard.watching import Studies, Watched
 from bayesopt.messages import counted, number, roughly
 from bayesopt.output.folder import STUDY
 from bayesopt.report.page import cards
 from bayesopt.space import Space
 from bayesopt.space.labels import setting
-from bayesopt.storage.location import without_password
+from bayesopt.storage.location import without_password, without_passwords
 from bayesopt.study.result import estimate_to_show, terms_of
 from bayesopt.trial import Trial
 

@@ -1,7 +1,6 @@
 """A study as JSON: its columns, and a row for each trial. A cell is a number, or else text."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -16,7 +15,7 @@ from bayesopt.plots.canvas import Scale
 from bayesopt.report.listings import MAX_CELL, MAX_NOTES
 from bayesopt.space import Dimension
 from bayesopt.space.labels import formatted, is_number
-from bayesopt.storage.location import without_password
+from bayesopt.storage.location import without_passwords
 from bayesopt.study.result import Result, terms_of
 from bayesopt.study.stored import StoredStudy
 from bayesopt.trial import Trial
@@ -25,11 +24,6 @@ MAX_STEPS = 200  # sent of one curve
 
 Json = dict[str, Any]
 Addresser = Callable[[StoredStudy], Address]
-
-
-def without_passwords(text: str) -> str:
-    """An error, a log or a note may quote the database's URL."""
-    return re.sub(r"(postgres|password=)[^\s'\"]+", lambda url: without_password(url[0]), text)
 
 
 def excerpt(value: Any, limit: int = MAX_CELL) -> str:

@@ -69,6 +69,11 @@ def without_password(location: str) -> str:
     return re.sub(r"(password *=).*?(?=&\w+=|\Z)", rf"\1{HIDDEN}", location, flags=re.DOTALL | re.IGNORECASE)
 
 
+def without_passwords(text: str) -> str:
+    """An error, a log or a note may quote the database's URL."""
+    return re.sub(r"(postgres|password=)\S+", lambda url: without_password(url[0]), text)
+
+
 def _postgres_for(storage: Location) -> ModuleType | None:
     """The back end if this is its URL, and None if it is a path."""
     if not isinstance(storage, str | os.PathLike):

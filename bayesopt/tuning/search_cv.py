@@ -264,10 +264,10 @@ class BayesSearchCV(RandomizedSearchCV):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The arguments of the search. A URL among them has *** for its password, since they are shown and logged."""
-        return _without_passwords(super().get_params(deep))
+        return _shown(super().get_params(deep))
 
     def __getstate__(self) -> dict[str, Any]:
-        return _without_passwords(super().__getstate__()) | {"executor": None}  # it holds threads and sockets
+        return _shown(super().__getstate__()) | {"executor": None}  # it holds threads and sockets
 
     def __sklearn_clone__(self) -> "BayesSearchCV":
         bare = copy.copy(self)
@@ -277,7 +277,7 @@ class BayesSearchCV(RandomizedSearchCV):
         return twin
 
 
-def _without_passwords(params: dict[str, Any]) -> dict[str, Any]:
+def _shown(params: dict[str, Any]) -> dict[str, Any]:
     return params | {name: _hidden(params[name]) for name in params.keys() & {"storage", "warm_start"}}
 
 

@@ -143,6 +143,11 @@ def test_a_password_is_hidden_wherever_a_long_text_is_cut(client, optimizer):
         assert "postgresql://me:" in shown and "Q" not in shown
 
 
+def test_a_password_with_a_quote_in_it_is_hidden_whole(client, optimizer):
+    optimizer.tell(optimizer.ask(), OSError("no answer from postgresql://me:Q'QQ@host/db today"))
+    assert "no answer from postgresql://me:***@host/db today" in ask(client, "trial", trial=24)["html"]
+
+
 def test_an_update_holds_only_what_changed(client, optimizer):
     first = ask(client, "trials")
     assert len(first["rows"]) == 24 and "rows" not in ask(client, "trials", since=first["version"])
