@@ -31,6 +31,13 @@ def path(tmp_path):
     return tmp_path / "study.db"
 
 
+@pytest.fixture
+def quick_heartbeat(monkeypatch):
+    """A run beats, stores its progress and hears of requests many times a second."""
+    for interval in "HEARTBEAT_SECONDS", "PROGRESS_SECONDS":
+        monkeypatch.setattr(f"bayesopt.study.ownership.{interval}", 0.02)
+
+
 @pytest.fixture(scope="session")
 def server():
     if postgres_server.programs() is None:

@@ -15,7 +15,7 @@ RUNNING = bo.Result(TRIALS, {"x": bo.Real(0, 1)}, "minimize")
 
 
 def test_status_gives_counts_the_best_the_running_trials_and_failures_by_cause(monkeypatch):
-    monkeypatch.setattr(status.time, "time", lambda: 1065.0)
+    monkeypatch.setattr("time.time", lambda: 1065.0)
     assert status.status_of(RUNNING).splitlines() == [
         "5 trials: 1 complete, 2 failed, 1 running, 1 unfinished.",
         "Best (minimize): 0.125 in trial 0, at x=0.25",
@@ -33,7 +33,7 @@ def test_status_of_an_empty_study_and_of_a_front():
 
 
 def test_a_watch_shows_each_change_once_and_ends_with_the_last_running_trial(monkeypatch):
-    monkeypatch.setattr(status, "INTERVAL", 0)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
     stopped = replace(RUNNING, stop_reason="n_trials")
     ended = replace(stopped, trials=(*TRIALS[:3], TRIALS[4]))
     results = iter([RUNNING, replace(RUNNING), stopped, ended, RUNNING])

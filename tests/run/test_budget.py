@@ -58,9 +58,8 @@ def test_a_wrong_cost_is_an_error_that_keeps_the_value(plane, path, cost):
     assert optimizer.result().best_value == 0.5 and optimizer.tell(trial, 0.5, cost=2).cost == 2
 
 
-def test_free_trials_do_not_run_for_ever(plane, caplog, monkeypatch):
-    monkeypatch.setattr("bayesopt.run.limits.MAX_FREE_TRIALS", 12)
-    assert len(bo.minimize(costing(0), plane, budget=1).trials) == 12 and "cost nothing" in caplog.text
+def test_free_trials_do_not_run_for_ever(plane, caplog):
+    assert len(bo.minimize(costing(0), plane, budget=1).trials) == 200 and "cost nothing" in caplog.text
 
 
 @pytest.mark.parametrize(

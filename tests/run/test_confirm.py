@@ -98,7 +98,7 @@ def test_a_budget_that_is_the_only_limit_leaves_room_for_them(path):
 
 def test_so_does_a_timeout(monkeypatch):
     spent = []
-    monkeypatch.setattr("bayesopt.run.limits.time", type("Clock", (), {"monotonic": lambda: 0.1 * len(spent)}))
+    monkeypatch.setattr(time, "monotonic", lambda: 0.1 * len(spent))
     result = bo.minimize(
         lambda p: spent.append(time.sleep(0.1)) or p["x"], LINE, timeout=1.25, confirm=2, confirm_runs=2
     )

@@ -12,8 +12,6 @@ import psutil
 import pytest
 
 import bayesopt as bo
-from bayesopt.storage import owners
-from bayesopt.study import ownership
 
 SPACE = {"n": bo.Integer(1, 99)}
 SCRIPT = """
@@ -48,17 +46,18 @@ def test_a_trial_that_keeps_killing_its_process_is_given_up(path):
     assert [t.state for t in others] == ["complete"] * 11
 
 
-def test_an_owner_on_another_host_is_trusted_until_it_misses_its_heartbeat(path, monkeypatch):
+def test_an_owner_on_another_host_is_trusted_until_it_misses_its_heartbeat(path):
     start(path, "os.kill(os.getpid(), 9)").wait(60)
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("UPDATE owners SET host = 'elsewhere'")
     waited = finish(path, n_trials=2, timeout=1)
     assert ([t.state for t in waited.trials], waited.stop_reason) == (["pending", "complete"], "timeout")
-    monkeypatch.setattr(owners, "MISSED_SECONDS", 0)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE owners SET heartbeat = heartbeat - 90")
     assert [t.state for t in finish(path, n_trials=2).trials] == ["complete"] * 2
 
 
-def test_the_heart_beats_while_a_trial_runs(path, monkeypatch):
+def test_the_heart_beats_while_a_trial_runs(path, quick_heartbeat):
     def last_beat():
         with closing(sqlite3.connect(path)) as db:
             return db.execute("SELECT heartbeat FROM owners").fetchone()
@@ -67,7 +66,6 @@ def test_the_heart_beats_while_a_trial_runs(path, monkeypatch):
         first = last_beat()
         return any(time.sleep(0.02) or last_beat() > first for _ in range(1000))
 
-    monkeypatch.setattr(ownership, "HEARTBEAT_SECONDS", 0.01)
     assert bo.minimize(wait_for_a_beat, SPACE, n_trials=1, storage=path).best_value == 1
 
 

@@ -36,9 +36,8 @@ def test_the_wait_doubles_from_half_a_second_and_no_trial_starts_meanwhile(plane
 
 
 @pytest.mark.parametrize("options", [{}, {"n_jobs": 3, "ordered": True}], ids=["alone", "ordered"])
-def test_the_study_is_the_one_without_the_errors(plane, valley, retry_clock, tmp_path, monkeypatch, options):
+def test_the_study_is_the_one_without_the_errors(plane, valley, retry_clock, tmp_path, quick_heartbeat, options):
     retry_clock(20)
-    monkeypatch.setattr("bayesopt.study.ownership.PROGRESS_SECONDS", 0.005)
     runs = Counter()
 
     def objective(is_flaky):

@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import bayesopt as bo
-from bayesopt.study import ownership
 
 LINE = {"x": bo.Real(0, 1)}
 
@@ -165,7 +164,7 @@ def test_no_note_costs_the_value(path):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_a_running_trials_steps_and_notes_reach_the_store(n_jobs, path, monkeypatch):
+def test_a_running_trials_steps_and_notes_reach_the_store(n_jobs, path, quick_heartbeat):
     def objective(params, trial):
         for step in range(20_000):
             trial.report(float(step))
@@ -176,7 +175,6 @@ def test_a_running_trials_steps_and_notes_reach_the_store(n_jobs, path, monkeypa
             time.sleep(0.05)
         return 1
 
-    monkeypatch.setattr(ownership, "PROGRESS_SECONDS", 0.02)
     assert bo.minimize(objective, LINE, n_trials=1, n_jobs=n_jobs, storage=path).best_value == 0
     assert bo.load(path).trials[0].curve == tuple(range(20_000)) and path.stat().st_size < 400_000
 

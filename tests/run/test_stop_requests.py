@@ -13,9 +13,7 @@ import bayesopt as bo
 LINE = {"x": bo.Real(0, 1)}
 
 
-@pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    monkeypatch.setattr("bayesopt.study.ownership.PROGRESS_SECONDS", 0.05)
+pytestmark = pytest.mark.usefixtures("quick_heartbeat")
 
 
 def test_a_worker_process_that_never_reports_is_killed(path):

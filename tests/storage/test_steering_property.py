@@ -11,7 +11,6 @@ import pytest
 
 import bayesopt as bo
 from bayesopt.analysis.best import state_of
-from bayesopt.study import ownership
 
 LINE, FORK = {"x": bo.Real(0, 1)}, multiprocessing.get_context("fork")
 
@@ -35,8 +34,7 @@ def work(where, log, n_trials=10**6):
 
 
 @pytest.mark.parametrize("seed", [0])
-def test_nothing_is_lost(place, where, tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(ownership, "PROGRESS_SECONDS", 0.02)
+def test_nothing_is_lost(place, where, tmp_path, quick_heartbeat, seed):
     rng, log, study = random.Random(seed), tmp_path / "log", bo.StoredStudy(**where)
     work(where, log, n_trials=2)
     workers, excluded, stopped, enqueued, copies = [], {}, set(), [], []

@@ -17,14 +17,11 @@ from bayesopt.report import render
 from bayesopt.search.strategy import Strategy
 from bayesopt.storage import codec
 from bayesopt.storage.protocol import Foreign
-from bayesopt.study import ownership
 
 LINE = {"x": bo.Real(0, 1)}
 
 
-@pytest.fixture(autouse=True)
-def quick_polls(monkeypatch):
-    monkeypatch.setattr(ownership, "PROGRESS_SECONDS", 0.02)
+pytestmark = pytest.mark.usefixtures("quick_heartbeat")
 
 
 def bowl(params):

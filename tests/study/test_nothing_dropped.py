@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 
 import bayesopt as bo
-from bayesopt.study import attempt, ownership
+from bayesopt.study import attempt
 
 LINE = {"x": bo.Real(0, 1)}
 SIZES = {"n": bo.Integer(1, 12)}
@@ -172,12 +172,11 @@ def test_the_handle_of_a_finished_trial_is_refused():
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_a_trial_that_was_ended_from_outside_hears_of_it(path, n_jobs, monkeypatch, caplog):
+def test_a_trial_that_was_ended_from_outside_hears_of_it(path, n_jobs, quick_heartbeat, caplog):
     def objective(params, trial):
         bo.Optimizer(LINE, storage=path).tell(trial.number, RuntimeError("by hand"))
         return next(0.25 for _ in range(3000) if time.sleep(0.01) or trial.report(1.0))
 
-    monkeypatch.setattr(ownership, "PROGRESS_SECONDS", 0.02)
     result = bo.minimize(objective, LINE, n_trials=3, n_jobs=n_jobs, storage=path)
     assert [trial.error for trial in result.trials] == ["RuntimeError: by hand"] * 3
     assert caplog.text.count("is not stored: 0.25") == 3

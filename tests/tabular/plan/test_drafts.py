@@ -70,7 +70,7 @@ def test_the_winning_draft_is_enlarged_and_the_folder_resumes_as_it_began(rows, 
 
 def test_the_search_makes_way_for_the_final_fits(problem, monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(schedule, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
     monkeypatch.setattr(schedule, "family_and_settings", lambda result, setup: ("linear", {}))
     plan = schedule.Schedule(problem, Effort(timeout=30, started=-2))
     trial = bo.Trial(0, {"C": 1.0}, "complete", 0.5, cost=4.0)  # five fits to 38.4 rows
