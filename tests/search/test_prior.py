@@ -157,7 +157,7 @@ def test_an_infeasible_trial_is_not_a_sources_best():
 
 def test_a_source_without_a_value_is_empty_and_one_without_a_shared_parameter_is_refused():
     assert summary([]) is summary([bo.Trial(0, {"x": 0.5}, "failed")]) is None
-    with pytest.raises(ValueError, match=r"warm_start: it has no parameter in common.*'other'"):
+    with pytest.raises(ValueError, match=r"it has no parameter in common.*'other'"):
         summary(drawn(bowl, {"other": bo.Real(0, 1)}))
 
 
