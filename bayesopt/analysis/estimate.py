@@ -72,7 +72,8 @@ def estimate(trials: Sequence[Trial], dimensions: Mapping[str, Dimension], direc
     # A search that has since gone on, and has found better, has outdated them.
     if not fresh or not fresh[0].is_feasible or all(row.runs[-1].number < best.number for row in fresh):
         return Estimates(at(chosen), at(rows[0]), noise)
-    (measured, std), winner = scatter(fresh), fresh[0]
+    measured, std = scatter(fresh)
+    winner = fresh[0]
     first = at(rows[0]) if noise else replace(at(rows[0]), std=measured)
     return Estimates(
         Estimate(winner.params, float(winner.mean[0]), std, winner.first.number, len(winner.runs)), first, measured

@@ -53,7 +53,8 @@ def _trend_scales(theta: np.ndarray, basis_groups: np.ndarray) -> np.ndarray:
 
 
 def hyperparameters(theta: np.ndarray, groups: np.ndarray, slope: float = 1.0) -> Hyperparameters:
-    values, (numeric, basis_groups) = np.exp(theta), layout(groups)
+    values = np.exp(theta)
+    numeric, basis_groups = layout(groups)
     trend = Trend(numeric, _trend_scales(theta, basis_groups) * weights(numeric, slope=slope))
     return Hyperparameters(values[groups], values[-3], values[-2], trend)
 

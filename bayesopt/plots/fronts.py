@@ -65,7 +65,8 @@ def _values_by_kind(result: Result) -> dict[str, np.ndarray]:
 
 def _scatter(ax: Axes, groups: dict[str, np.ndarray], names: list[str], factors: np.ndarray) -> None:
     for kind, values in groups.items():
-        size, marker = 30 if kind == "Pareto front" else 16, "x" if kind == "infeasible" else "o"
+        size = 30 if kind == "Pareto front" else 16
+        marker = "x" if kind == "infeasible" else "o"
         ax.scatter(values[:, 0], values[:, 1], s=size, marker=marker, color=COLOURS[kind], label=kind)
     if (front := groups.get("Pareto front")) is not None:
         # From the best first objective onwards, the steps bound what the front dominates.

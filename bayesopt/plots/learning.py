@@ -41,7 +41,8 @@ def curves(result: Result, *, ax: Axes | None = None, objective: int | str = 0) 
     if not trials:
         remark(ax, "no trial has reported a step")
         return ax
-    sign, best = factors[column], {trial.number for trial in result.pareto_front[: 1 if len(factors) == 1 else None]}
+    sign = factors[column]
+    best = {trial.number for trial in result.pareto_front[: 1 if len(factors) == 1 else None]}
     steps, reported = zip(*(learning_curve(trial, column, MAX_STEPS) for trial in trials), strict=True)
     losses = [np.ma.masked_invalid(sign * each) for each in reported]
     unit, lowest, ceiling = _view(losses)

@@ -109,7 +109,9 @@ def _largest_ordinary(losses: np.ndarray, regret: bool) -> float:
 
 
 def _draw_trials(ax: Axes, result: Result, height: Callable[[np.ndarray], np.ndarray]) -> None:
-    trials, sign, terms = finished(result.trials), signs(result.direction)[0], terms_of(result)
+    trials = finished(result.trials)
+    sign = signs(result.direction)[0]
+    terms = terms_of(result)
     x = np.array([trial.number for trial in trials])
     kinds = np.array([terms.state(trial) for trial in trials], str)
     y = height(sign * np.array([trial.value for trial in trials], float))

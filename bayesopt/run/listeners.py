@@ -49,7 +49,8 @@ class Display:
     def __init__(self, study: Study, n_trials: float, show: bool | None) -> None:
         self._study = study
         self._explained: set[str] = set()  # the types of exception whose traceback has been logged
-        total, disable = None if math.isinf(n_trials) else n_trials, None if show is None else not show
+        total = None if math.isinf(n_trials) else n_trials
+        disable = None if show is None else not show
         self._bar = tqdm(total=total, initial=study.n_finished, unit="trial", disable=disable)
         self._front = [] if self._bar.disable else study.result().pareto_front
 

@@ -154,7 +154,8 @@ class Run:
 
     def _collect(self) -> None:
         """Stores each result as it arrives. With `ordered`, the search learns of them one at a time, in order."""
-        due, running = list(self._futures)[: 1 if self.ordered else None], self._ownership.attempts
+        due = list(self._futures)[: 1 if self.ordered else None]
+        running = self._ownership.attempts
         while all(number in running for number in due):
             self._poll()
             if self._outage.has_trials:  # once it is over there may be workers to fill

@@ -48,7 +48,8 @@ def _near(
     Cauchy steps are of every length: the long ones end on a bound, and the short ones find a constraint's edge.
     """
     size = space.varying.sum()
-    (chosen, scales, shares), (dice, values) = rng.random((3, count, 1)), rng.random((2, count, size))
+    chosen, scales, shares = rng.random((3, count, 1))
+    dice, values = rng.random((2, count, size))
     points = centres[(chosen[:, 0] * len(centres)).astype(int)]
     origins = points[:, space.varying]
     steps = np.tan(np.pi * (values - 0.5)) * step * np.exp(2 * scales - 1)

@@ -67,7 +67,8 @@ class Neighbourhood(Region):
         points = np.tile(self.held, (len(drawn), 1))
         points[:, np.isnan(self.held)] = drawn
         candidates, model = Candidates.at(self, self.domain.snap(points)), surrogate.objectives[0]
-        (mean, std), chances = model.predict(candidates), chance.of(candidates)
+        mean, std = model.predict(candidates)
+        chances = chance.of(candidates)
         losses = rng.normal(mean, np.sqrt(std**2 + model.posterior.hyperparameters.noise))
         misses = np.maximum(np.log(rng.random(len(drawn))) - chances, 0)
         if self.domain.where:
@@ -84,7 +85,8 @@ class Neighbourhood(Region):
         return rows, self.radii(self.observations.points[rows])
 
     def _is_over(self, constants: Constants) -> bool:
-        (rows, radii), observations = self._known(constants), self.observations
+        rows, radii = self._known(constants)
+        observations = self.observations
         inside, losses = rows[(radii < INSIDE) & observations.scored[rows]], observations.losses[:, 0] / 2
         top = inside[observations.places[inside].argmin()] if len(inside) else self.born
         patience = constants.patience[0] + constants.patience[1] * len(self.ellipsoid.centre) ** 0.5
@@ -98,7 +100,8 @@ class Neighbourhood(Region):
         return bool(spread <= constants.hopeless * lag)
 
     def _modelled(self, constants: Constants) -> np.ndarray:
-        (rows, radii), scored = self._known(constants), self.observations.scored
+        rows, radii = self._known(constants)
+        scored = self.observations.scored
         order = np.lexsort([-rows, np.maximum(radii, CORE)])
         rows, radii, kept = rows[order], radii[order], np.zeros(len(scored), bool)
         kept[rows[radii < OUTSKIRTS][: constants.max_points]] = True

@@ -1,4 +1,4 @@
-"""What was known before the first trial: a guess, which the defaults make up, and earlier studies."""
+"""Where to look before the trials can say: near the defaults, near what earlier studies found, or all over."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ import numpy as np
 
 from bayesopt.search.constants import MAX_JUDGES, PROBES, Constants
 from bayesopt.search.domain import Domain
-from bayesopt.search.observations import Observations
-from bayesopt.search.score import Term
+from bayesopt.search.observations import PENDING, Observations
+from bayesopt.search.regions import Region
+from bayesopt.search.score import Score, Term
 from bayesopt.search.source import Setting, Summary
 from bayesopt.search.surrogate import Candidates
 from bayesopt.search.transfer import Transfer
@@ -54,14 +55,15 @@ class Prior:
         self._guess = self._units(guess)
         counts = {axis: d for axis, (_, d) in enumerate(dimensions) if isinstance(d, Integer) and d.log}
         self._counts, self._tops = list(counts), np.array([d.unit_of(d.high) - 1e-9 for d in counts.values()])
-        self._pulls = bool((space.varying & ~np.isnan(self._guess)).any())
+        self._guesses = [self._guess] if (space.varying & ~np.isnan(self._guess)).any() else []  # if it can pull
         transfer = Transfer(space, sources, constants) if sources and space.varying.any() else None
         self.mean = transfer.prior_mean if transfer else None
-        self.n_initial = constants.n_initial_short if transfer or self._pulls else constants.n_initial
+        self.n_initial = constants.n_initial_short if transfer or self._guesses else constants.n_initial
         bests = transfer.portfolio(self.n_initial) if transfer else []
-        self._anchors = [self._guess] * self._pulls + [self._units(best) for best in transfer.bests] if transfer else []
+        self._anchors = [*self._guesses, *map(self._units, transfer.bests)] if transfer else []
         # Each is tried in turn, and takes what it lacks from the second setting of its pair.
-        self._hints = [(guess, next(iter(bests), {}))] * bool(guess) + [(best, guess) for best in bests]
+        self._hints: list[tuple[Setting, Setting]] = [(guess, bests[0] if bests else {})] if guess else []
+        self._hints += [(best, guess) for best in bests]
         if transfer:  # a control: among their own bests and the neighbours of those, misleading sources look no worse
             self._hints.append(({name: d.code_at(0.5) for name, d in dimensions}, {}))
 
@@ -78,7 +80,7 @@ class Prior:
 
     def near_guess(self, domain: Domain, rng: np.random.Generator) -> Key | None:
         """The rest of the opening. Points that differ little from a good one teach more than points far from it."""
-        if not self._pulls:
+        if not self._guesses:
             return None
         anywhere, dice = rng.random((2, PROBES, len(self._space)))
         width = self._constants.guess_width
@@ -102,7 +104,7 @@ class Prior:
         if self._anchors and n_trials < constants.source_trials:
             anchors, weight = self._anchors, constants.source_weight * (1 - n_trials / constants.source_trials)
         else:
-            anchors, weight = [self._guess] * self._pulls, constants.guess_weight / n_trials
+            anchors, weight = self._guesses, constants.guess_weight / n_trials
         if not anchors:
             return []
         pull = Pull(self._space, np.array(anchors), constants.guess_width, weight)
@@ -120,3 +122,30 @@ class Prior:
     def _completed(self, setting: Setting, point: np.ndarray) -> Key:
         units = dict(zip(self._space.names, point.tolist(), strict=True))
         return self._space.key_from(lambda name, dimension: setting.get(name, dimension.code_at(units[name])))
+
+
+def is_opening(region: Region, n_initial: int) -> bool:
+    """Results known from before take the place of the design. Until there are some, it goes on."""
+    observations = region.observations
+    needed = 3 if (observations.states == PENDING).any() else 1
+    is_young = observations.n_trials < n_initial or observations.scored.sum() < needed
+    return is_young or not region.domain.space.varying.any()
+
+
+def opening_key(
+    region: Region, spending: Sequence[Term], seed: int, constants: Constants, rng: np.random.Generator
+) -> Key:
+    """The centre, then a scrambled Sobol sequence, or under a budget cheap points. A random one stands in for any."""
+    from scipy.stats import qmc  # half of the package's import time
+
+    domain, space, number = region.domain, region.domain.space, region.observations.n_trials
+    if number == 0:
+        points = np.where(space.unordered, rng.random((1, len(space))), 0.5)
+    elif spending:
+        points = domain.sample(constants.n_cheap, rng)
+        points = points[[Score(region, spending)(points).argmax()]]
+    else:
+        sequence = qmc.Sobol(len(space), rng=seed)
+        points = (sequence.fast_forward(number - 1) if number > 1 else sequence).random(1)
+    points = domain.snap(points)
+    return domain.key_at(points[0] if domain.first(points, 1) else domain.sample(1, rng)[0])

@@ -61,7 +61,8 @@ def due_category(branch: Region, costs: np.ndarray, constants: Constants, rng: n
     Once it has some trials it is modelled by those alone, since a plateau beside it would flatten it.
     """
     domain, space, observations = branch.domain, branch.domain.space, branch.observations
-    keys, parts = [key for row in observations.ranking[: constants.max_points] if (key := observations.keys[row])], []
+    keys = [key for row in observations.ranking[: constants.max_points] if (key := observations.keys[row])]
+    parts = []
     for axis in np.flatnonzero(space.varying & space.unordered):
         name, best = space.names[axis], keys[0][axis]
         codes = {code for key in keys if (code := key[axis]) is not None}
@@ -156,10 +157,11 @@ class Turns:
 
         A way that opens late starts level with the others, or it would have every trial until it had caught up.
         """
-        prices = {way: rank * (debt + self.debts[way]) for way, (rank, debt) in terms.items() if way in self.debts}
-        level = min(prices.values(), default=0)
+        earlier = (rank * (debt + self.debts[way]) for way, (rank, debt) in terms.items() if way in self.debts)
+        level = min(earlier, default=0)
         debts = {way: self.debts.get(way, level / rank) for way, (rank, _) in terms.items()}
-        way = min(terms, key=lambda way: terms[way][0] * (terms[way][1] + debts[way]))
+        prices = {way: rank * (debt + debts[way]) for way, (rank, debt) in terms.items()}
+        way = min(prices, key=prices.__getitem__)
         return way, Turns(debts | {way: debts[way] + 1}, {**self.running, str(number): way})
 
 

@@ -6,14 +6,12 @@ It is a function of the seed, the trials so far, and the fits stored with the la
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Final
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from bayesopt.gp import Kernel
-from bayesopt.search import design
-from bayesopt.search.acquisition import Acquisition
+from bayesopt.gp import KERNELS, Kernel
+from bayesopt.search.acquisition import BY_NAME, Acquisition
 from bayesopt.search.constants import INSIDE, LOCAL, MAX_AXES, Constants
 from bayesopt.search.cost import Budget, relative_costs, thrift
 from bayesopt.search.domain import Domain
@@ -21,15 +19,12 @@ from bayesopt.search.fitting import Fits, Fitter
 from bayesopt.search.maximizer import maximize
 from bayesopt.search.neighbourhood import Neighbourhood, free_axes, opens_at
 from bayesopt.search.observations import Observations
-from bayesopt.search.prior import Prior
+from bayesopt.search.prior import Prior, is_opening, opening_key
 from bayesopt.search.regions import Region, Turns, branches, due_basin, due_branch, due_category
 from bayesopt.search.score import Novelty, Score, Term, chances, improvement
 from bayesopt.search.source import Summary
 from bayesopt.search.surrogate import Surrogate
 from bayesopt.space import Key, Space
-
-DEFAULT_KERNEL: Final = "matern52"
-DEFAULT_ACQUISITION: Final = "ei"
 
 # glibc hands freed memory back to the system until it has seen a large block freed. Every kernel matrix would then
 # be paid for in page faults, which doubled the time of a suggestion. This block is never touched, so it costs nothing.
@@ -43,9 +38,9 @@ def _thread_pools() -> ThreadpoolController:
 
 @dataclass(frozen=True)
 class Strategy:
-    kernel: Kernel
-    acquisition: Acquisition
     seed: int
+    kernel: Kernel = KERNELS["matern52"]
+    acquisition: Acquisition = BY_NAME["ei"]
     constants: Constants = field(default_factory=Constants)
     sources: Sequence[Summary] = ()
     _known: dict[Space, tuple[Prior, list[Space]]] = field(default_factory=dict, init=False, repr=False, compare=False)
@@ -69,9 +64,9 @@ class Strategy:
             if len(spaces) > 1:
                 branch, n_initial = due_branch(branch, spaces, costs, constants, rng), constants.n_initial_branch
             spending = thrift(space, observations, budget, constants) if space.varying.any() else []
-            if design.is_due(branch, n_initial):
+            if is_opening(branch, n_initial):
                 key = prior.near_guess(branch.domain, rng)
-                return key or design.key(branch, spending, self.seed, constants, rng), fits
+                return key or opening_key(branch, spending, self.seed, constants, rng), fits
 
             fitter = Fitter(self.kernel, constants, dict(fits), branch.observations.n_finished)
             way = "whole" if domain.fixed else self._turn(branch, fitter.fits)

@@ -87,7 +87,8 @@ class Range(Dimension):
         return self._unit_between_ends(code)
 
     def _unit_between_ends(self, number: float) -> float:
-        (start, stop), value = self._ends, math.log(number) if self.log else number
+        start, stop = self._ends
+        value = math.log(number) if self.log else number
         return (value / 2 - start / 2) / (stop / 2 - start / 2)  # halved, so that the widest range cannot overflow
 
     def locate(self, value: Any) -> float | None:

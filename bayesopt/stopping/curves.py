@@ -38,7 +38,8 @@ def descent(work: np.ndarray, losses: np.ndarray, jitter: float = 0.0) -> Descen
     """Of one objective, from its last two windows of work. The jitter is added to the gain in each."""
     first = int(work[0] == 0 and len(work) > 1)  # no work has no logarithm
     step = min(range(len(work) - 1, max(len(work) - RECENT_STEPS, first) - 1, -1), key=losses.__getitem__)
-    at, level, gains, spans = float(work[step]), float(losses[step]), list[float](), list[float]()
+    at, level = float(work[step]), float(losses[step])
+    gains, spans = list[float](), list[float]()
     while step > first and len(gains) < 2:
         start = max(bisect_right(work, work[step] * (1 - WINDOW) * (1 + 1e-9)) - 1, first)
         spans.append(math.log(work[step]) - math.log(work[start]) or math.ulp(1))

@@ -98,7 +98,9 @@ class CaseForecast:
 
     def hope(self, cases: Curve) -> np.ndarray:
         """The lower end of a t-interval. Given k of n differences, the mean of all has the variance s² (1/k - 1/n)."""
-        k, prior, hope = len(cases.work), PRIOR_CASES * self.scatter.any(), np.full_like(self.ends, -np.inf)
+        k = len(cases.work)
+        prior = PRIOR_CASES * self.scatter.any()
+        hope = np.full_like(self.ends, -np.inf)
         for row, rival in enumerate(self.losses):
             n, freedom = len(rival), prior + k - 1
             # Among many cases, a few say next to nothing, and there are many looks at which to be unlucky.

@@ -166,7 +166,8 @@ class SQLite(Storage):
     def _transact(self, work: Callable[[sqlite3.Connection], T], write: bool = False, create: bool = False) -> T:
         """What `work` does not commit is rolled back."""
         # Readers open for writing too: whoever comes first after a crash has to roll the journal back.
-        uri, wait = f"{address(self.path)}?mode={'rwc' if create else 'rw'}", Wait(self, lambda: self.patience)
+        uri = f"{address(self.path)}?mode={'rwc' if create else 'rw'}"
+        wait = Wait(self, lambda: self.patience)
         while True:
             refuse_second_host(self.path, write)
             try:

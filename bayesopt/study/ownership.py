@@ -140,7 +140,8 @@ class Ownership:
         ledger, old = self._ledger, self.attempts[number]
 
         def edit() -> Changes | None:
-            record, steps = ledger.records[number], [Steps(number, 0, ())] if number in ledger.curves else []
+            record = ledger.records[number]
+            steps = [Steps(number, 0, ())] if number in ledger.curves else []
             old.called_off |= record.state != "pending" or record.owner != self.owner.id
             return None if old.called_off else Changes(records=[replace(record, metadata="{}")], steps=steps)
 

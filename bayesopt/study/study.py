@@ -46,7 +46,7 @@ class Study:
         sources = list(filter(None, [*header["warm_start"], header.get("outside")]))
         self.direction, self.budget, self.is_durable = arguments.direction, arguments.budget, ledger.storage.durable
         self.lock, self._ledger, self.arguments = ledger.lock, ledger, arguments
-        self._strategy = Strategy(KERNELS[arguments.kernel], arguments.acquisition, seed, sources=sources)
+        self._strategy = Strategy(seed, KERNELS[arguments.kernel], arguments.acquisition, sources=sources)
         taken = frozenset() if arguments.allow_repeats else ledger.tried.keys()
         self._domain = Domain(ledger.space, arguments.where, taken)
         # The trials that stand for a call of `add` here, and the positions in the queue for one of `enqueue`.

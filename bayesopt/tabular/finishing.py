@@ -28,7 +28,9 @@ MAX_FOREST_BYTES = 200_000_000
 def finish(problem: Problem, folder: Folder, found: Result, schedule: Schedule) -> tuple[Holdout, list[Note]]:
     """One model is held at a time."""
     setup, data, split, trial = problem.setup, problem.data, problem.split, found.best_trial.number
-    (name, tuned), test, notes = family_and_settings(found, setup), problem.rows(split.test), list[Note]()
+    name, tuned = family_and_settings(found, setup)
+    test = problem.rows(split.test)
+    notes = list[Note]()
     family, plain = FAMILIES[name], FAMILIES[setup.untuned_family]
     if setup.plan.drafts and family.count:
         tuned = _enlarged(problem, family, tuned, schedule.enlargement(found), notes)

@@ -60,9 +60,7 @@ class Precedent(Notation):
 class Rules:
     """How a table is read and learnt from. A folder keeps those that it was made with: see folder/files.py."""
 
-    loose: bool = (
-        True  # 19M is a number, 50% a target of 50, 731 the category 00731; zones and centuries are worked out
-    )
+    loose: bool = True  # 19M is a number, 50% a target of 50, 731 the category 00731; zones and centuries are known
     exports: bool = True  # surveys' headers, subtotals, times of day, durations and codes such as -999 are known
     copies: bool = True  # rows that are copies stay on one side of every split
     own_encodings: bool = True  # each family has the encoding that suits it

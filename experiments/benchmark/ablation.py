@@ -13,13 +13,12 @@ import numpy as np
 import pandas as pd
 
 import bayesopt as bo
-from bayesopt.gp import KERNELS, Hyperprior
-from bayesopt.search.acquisition import resolve
+from bayesopt.gp import Hyperprior
 from bayesopt.search.constants import Constants
 from bayesopt.search.cost import Budget
 from bayesopt.search.domain import Domain
 from bayesopt.search.observations import History
-from bayesopt.search.strategy import DEFAULT_ACQUISITION, DEFAULT_KERNEL, Strategy
+from bayesopt.search.strategy import Strategy
 from bayesopt.space import Space
 from experiments.benchmark import searchers, seconds
 from experiments.benchmark.quality import best_so_far, measured, optimum
@@ -86,7 +85,7 @@ class Search:
     """What `Optimizer` does, with constants that it would not take."""
 
     def __init__(self, dimensions: dict, constants: Constants, seed: int, n_objectives: int = 1) -> None:
-        self.strategy = Strategy(KERNELS[DEFAULT_KERNEL], resolve(DEFAULT_ACQUISITION), seed, constants)
+        self.strategy = Strategy(seed, constants=constants)
         self.history, self.fits = History(Space(dimensions), np.ones(n_objectives)), {}
 
     def ask(self, budget: Budget | None = None) -> bo.Trial:

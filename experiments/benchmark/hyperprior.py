@@ -11,10 +11,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.stats import norm
 
-from bayesopt.gp import KERNELS, Hyperprior, Posterior, fit
+from bayesopt.gp import Hyperprior, Posterior, fit
 from bayesopt.gp.likelihood import hyperparameters
 from bayesopt.search.constants import WIDE, Constants
-from bayesopt.search.strategy import DEFAULT_KERNEL
+from bayesopt.search.strategy import Strategy
 from bayesopt.space import Space
 from experiments.benchmark.regime_tasks import boosting, friedman
 from experiments.benchmark.tasks import tabular
@@ -41,7 +41,7 @@ def samples() -> Iterator[Sample]:
 
 
 def surprise(hyperprior: Hyperprior, x: np.ndarray, y: np.ndarray, groups: np.ndarray, n: int) -> float:
-    kernel = KERNELS[DEFAULT_KERNEL]
+    kernel = Strategy.kernel
     theta = fit(x[:n], y[:n], groups, kernel, None, Constants().cold_iterations, hyperprior)
     fitted = hyperparameters(theta, groups, hyperprior.slope)
     mean, std = Posterior.given(x[:n], y[:n], kernel, fitted).predict(x[n:])

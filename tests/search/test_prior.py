@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import bayesopt as bo
-from bayesopt.gp import KERNELS
 from bayesopt.search.constants import SOURCE_SIZE, Constants
 from bayesopt.search.domain import Domain
 from bayesopt.search.observations import History
@@ -35,7 +34,7 @@ def summary(trials, dimensions=CUBE, direction="minimize"):
 
 def searched(dimensions, n, sources=(), seed=0):
     space, fits, settings = Space(dimensions), {}, []
-    history, strategy = History(space, np.ones(1)), Strategy(KERNELS["matern52"], bo.EI(), seed, sources=sources)
+    history, strategy = History(space, np.ones(1)), Strategy(seed, sources=sources)
     for number in range(n):
         key, fits = strategy.suggest(Domain(space, None, history.seen), history.observations(), fits)
         settings.append(space.params_of(key))

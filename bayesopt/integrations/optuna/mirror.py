@@ -9,14 +9,12 @@ import numpy as np
 from optuna.trial import FrozenTrial, TrialState
 
 from bayesopt.analysis.best import signs
-from bayesopt.gp import KERNELS
 from bayesopt.integrations.optuna.spaces import Distributions, InferredSpace, dimension, share_of, value_at
 from bayesopt.integrations.optuna.trials import constraint_names, converted
-from bayesopt.search.acquisition import resolve
 from bayesopt.search.domain import Domain, SpaceExhausted
 from bayesopt.search.fitting import Fits
 from bayesopt.search.observations import History
-from bayesopt.search.strategy import DEFAULT_ACQUISITION, DEFAULT_KERNEL, Strategy
+from bayesopt.search.strategy import Strategy
 from bayesopt.space import Dimension, Key, Space
 from bayesopt.space.dimension import Code
 from bayesopt.trial import Params
@@ -34,7 +32,7 @@ class Mirror:
 
     def __init__(self, directions: list[str], seed: int) -> None:
         self._signs, self._seed = signs(directions), seed
-        self._strategy = Strategy(KERNELS[DEFAULT_KERNEL], resolve(DEFAULT_ACQUISITION), seed)
+        self._strategy = Strategy(seed)
         self._space = InferredSpace(WINDOW)
         self._relative: set[str] = set()
         self._constraints: list[str] = []

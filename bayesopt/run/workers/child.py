@@ -115,7 +115,8 @@ def serve(pipe: Connection, worker: int, parent: int, tree: ProcessTree) -> None
 
 def _answer(pipe: Connection, worker: int, load_task: Any, packed_job: bytes) -> Evaluation | BaseException:
     try:
-        task, (job, attempt) = load_task(), cloudpickle.loads(packed_job)
+        task = load_task()
+        job, attempt = cloudpickle.loads(packed_job)
     except Exception as error:
         return BrokenExecutor(f"a worker process could not load the objective: {error!r}")
     pipe.send(None)  # the trial's clock starts

@@ -68,7 +68,9 @@ class Loss(NamedTuple):
     def of(cls, intact: float | None, shuffled: list[float | None], risk: float) -> "Loss":
         """If nothing were lost, the intact score would be one more of the shuffled ones."""
         losses = np.array(intact, float) - np.array(shuffled, float)
-        mean, deviation, n = float(losses.mean()), float(losses.std(ddof=1)), len(losses)
+        mean = float(losses.mean())
+        deviation = float(losses.std(ddof=1))
+        n = len(losses)
         return cls(mean, deviation, bool(mean > 1e-9 + t.isf(risk, n - 1) * deviation * math.sqrt(1 + 1 / n)))
 
 

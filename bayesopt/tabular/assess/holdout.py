@@ -17,7 +17,8 @@ MAX_PAIRS = 2000  # as many residuals as a picture can show
 
 
 def assess(problem: Problem, trial: int, tuned: Predictions, untuned: Predictions, losses: dict[int, Loss]) -> Holdout:
-    setup, data, split, (x, y) = problem.setup, problem.data, problem.split, problem.rows(problem.split.test)
+    setup, data, split = problem.setup, problem.data, problem.split
+    x, y = problem.rows(problem.split.test)
     labels, sign, predicted = setup.target.labels, shown(setup.metric)[1], tuned.of("predict")
     guesses = {"commonest class" if labels else "mean": split.train}
     if data.times is not None and not labels:  # a series that has moved on is better guessed by where it now is
@@ -59,7 +60,8 @@ def _verdict(problem: Problem, tuned: Predictions, trivial: Predictions, guess: 
     Under f1, or once a series has moved on, the second beats the first. Where one class is common, or a series drifts,
     a good model's lead over the first is unsure, and then the proof against the second must be all the stronger.
     """
-    split, (metric, sign) = problem.split, shown(problem.setup.metric)
+    split = problem.split
+    metric, sign = shown(problem.setup.metric)
     if problem.doubts:
         return SUSPICIOUS, " ".join(["Do not rely on the score yet.", *problem.doubts[:3]])
     if lead is None or tuned.whole is None or trivial.whole is None:

@@ -92,7 +92,8 @@ def _groups(cells: Cells, rows: np.ndarray) -> np.ndarray | None:
     groups = pd.factorize(cells.identities()[rows])[0]
     sizes = np.bincount(groups)
     named = INDIVIDUAL.fullmatch(name_key(cells.name))
-    repeated, largest = 0.11 if named else 0.2, 0.6 if named or len(sizes) < FEWEST_GROUPS else 0.3
+    repeated = 0.11 if named else 0.2
+    largest = 0.6 if named or len(sizes) < FEWEST_GROUPS else 0.3
     return groups if sizes[sizes > 1].sum() >= repeated * len(rows) and sizes.max() <= largest * len(rows) else None
 
 

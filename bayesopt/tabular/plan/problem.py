@@ -47,7 +47,8 @@ class Problem:
         reader = Reader(read_table(path, [request.target], notation, rules), notation, Precedent(), rules)
         data, doubts = read_dataset(reader, request), list[str]()
         if found := dependence(reader, data):
-            (careful, sign), cause = found, "this folder began without that. Tune into another, with --out"
+            careful, sign = found
+            cause = "this folder began without that. Tune into another, with --out"
             try:
                 if not stored:
                     apart = read_dataset(reader, careful)
@@ -66,7 +67,9 @@ class Problem:
         cls, table: str, reader: Reader, data: Dataset, timeout: float | None, stored: Setup | None, doubts: list[str]
     ) -> Self:
         request, rules, firsts = data.request, reader.rules, originals(data.x, data.y)
-        model, metric, seed = request.model or "forest", scorer_name(request.metric, data), request.seed or 0
+        model = request.model or "forest"
+        metric = scorer_name(request.metric, data)
+        seed = request.seed or 0
         labelled, copies = bool(data.target.labels), firsts if rules.copies else None
         split = Split.of(data.y, labelled, seed, data.groups, data.times, copies)
         n_train, request = len(split.train), replace(request, model=model, metric=metric, seed=seed)

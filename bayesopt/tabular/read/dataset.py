@@ -61,7 +61,8 @@ def read_dataset(reader: Reader, request: Request) -> Dataset:
         found = counted(len(rows), "row")
         raise InputError(f"the table has {found} with a value of {quoted(target.name)}, and tuning needs {MIN_ROWS}")
     columns = _choose(reader, request)
-    x, y = reader.features(columns)[rows], y[rows].astype(int if target.labels else float)
+    x = reader.features(columns)[rows]
+    y = y[rows].astype(int if target.labels else float)
     groups = _groups(reader, named[request.group], rows) if request.group else None
     times = None if times is None else times[rows]
     return Dataset(columns, target, rows, x, y, groups, times, request, reader.notes)

@@ -110,10 +110,8 @@ def _candidates(sheet: Sheet, keys: set[str], rules: Rules) -> Iterator[Header]:
 
 def locate(wanted: Sequence[str], names: list[str], option: str | None = None) -> list[int]:
     """The positions of the columns. `option` is the flag that named them."""
-    prefix, exact = (
-        f"{option}: " if option else "",
-        {name: at for at, name in enumerate(names) if names.count(name) == 1},
-    )
+    prefix = f"{option}: " if option else ""
+    exact = {name: at for at, name in enumerate(names) if names.count(name) == 1}
     found = {name: exact[name] if name in exact else position(name, names, prefix) for name in wanted}
     # With both "x" and "X" wanted, one column must not stand for the two.
     claimed = list(found.values())

@@ -58,7 +58,8 @@ def second_header(rows: list[Row], rules: Rules, precedent: Precedent | None) ->
 
 
 def skipped(rows: list[Row], what: str) -> Note:
-    (line, cells), more = rows[0], f" (as do {len(rows) - 1} more)" if rows[1:] else ""
+    line, cells = rows[0]
+    more = f" (as do {len(rows) - 1} more)" if rows[1:] else ""
     return Note(f"Skipped line {line}, which holds {what}{more}: {listed(filter(None, map(tidy, cells)), 3)}.")
 
 

@@ -67,7 +67,9 @@ def _seeds(model: Any) -> dict[str, int]:
 
 
 def _rescored(task: CrossValidation, model: Any, n_folds: int, seconds: float = np.inf) -> list[FoldRecord]:
-    fitter, deadline, records = task.fitter(model), time.perf_counter() + seconds, list[FoldRecord]()
+    fitter = task.fitter(model)
+    deadline = time.perf_counter() + seconds
+    records = list[FoldRecord]()
     while len(records) < min(n_folds, len(task.folds)) and (not records or time.perf_counter() < deadline):
         records.append({"test": fitter.on_fold(len(records), None).get("test", {})})
     return records

@@ -27,7 +27,8 @@ def _transformed(model: Any, X: Any) -> Any:
     """What the last step of a fitted pipeline is given when the pipeline predicts."""
     if not _is_pipeline(model):
         return X
-    twin, (name, last) = copy.copy(model), model.steps[-1]
+    twin = copy.copy(model)
+    name, last = model.steps[-1]
     identity = FunctionTransformer().set_output(transform="default")
     twin.steps = [*model.steps[:-1], (name, identity)]  # only the pipeline knows which steps it skips
     return _transformed(last, twin.transform(X))
