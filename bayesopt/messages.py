@@ -42,9 +42,9 @@ def as_typed(name: str, value: str) -> str:
     return f"{name} {value if re.fullmatch(r'[A-Za-z0-9_.]+', value) else quoted(value)}"
 
 
-def listed(texts: Iterable[str], limit: int = 8) -> str:
-    texts = list(texts)
-    return ", ".join(map(quoted, texts[:limit])) + (f" and {len(texts) - limit} more" if len(texts) > limit else "")
+def listed(texts: Iterable[str], limit: int = 8, width: int = 60) -> str:
+    names = [quoted(text, width) for text in texts]
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def number(value: float | None) -> str:

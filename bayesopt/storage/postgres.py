@@ -105,7 +105,7 @@ class PostgreSQL(Storage):
         except NoTables:
             raise NoStudy(f"there is no study in {self._client}") from None
         if not commits and (since == START or not self._execute(TOKEN, revision=1)):
-            names = listed((name for (name,) in self._execute(NAMES)), MAX_LISTED) or "none"
+            names = listed((name for (name,) in self._execute(NAMES)), MAX_LISTED, MAX_NAME) or "none"
             raise NoStudy(f"there is no study {self.name!r} in {self._client}, which holds {names}")
         return commits
 

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import matplotlib
@@ -41,6 +42,14 @@ def test_a_search_from_python_shows_its_verdict():
     assert f"the best settings score {search.best_score_:.4g}" in page
     assert "Every point of the space has been tried" in page
     assert "metadata." not in page
+
+
+def test_confirmed_settings_are_listed_by_their_fresh_runs():
+    values = iter([1, 2, 7, 3, 9, 3])  # the search's two trials, and then two rounds of repeats
+    result = bo.minimize(lambda p: next(values), {"n": bo.Integer(1, 2)}, confirm=2, confirm_runs=2)
+    table = render(result, "a study").partition('id="confirmed"')[2].partition("</table>")[0]
+    rows = [re.findall(r"<td[^>]*>(.*?)</td>", row)[:4] for row in table.split("<tr")[2:]]
+    assert rows == [["1", "3", "0", "2"], ["0", "8", "1.414", "2"]]
 
 
 def test_a_noisy_study_shows_its_estimated_best():
