@@ -30,6 +30,7 @@ from experiments.benchmark.runs import (
     FOLDER,
     LONG,
     MAIN,
+    MANY,
     SEVERAL,
     STRESS,
     Suite,
@@ -57,6 +58,7 @@ MODEL: dict[str, Removal] = {
     "the discount for noise": partial(replace, noise_discount=0),
     "the veto on near-copies": partial(replace, copy_distance=1e-9),
 }
+OF_MANY = "the second warping", "the trend", "widening", "the discount for noise"
 LEAN: dict[str, Removal] = {"the lean to large models": partial(replace, top_weight=0, size_weight=0)}
 RIVALS: dict[str, Removal] = {
     "rival categories": partial(replace, category_terms=NEVER),
@@ -172,6 +174,7 @@ def ablation() -> None:
     tables = [
         on(BOOSTING, LEAN | {"widening": MODEL["widening"]}, {"boosters at 10": 9, "at 20": 19}, 30),
         on(MAIN, MODEL | LEAN | RIVALS, {"main at 20": 19, "at 60": 59}, 30),
+        on(MANY, {part: MODEL[part] for part in OF_MANY}, {"many parameters": -1}, 40),
         on(STRESS, MODEL | RIVALS | NEIGHBOURHOOD, {"awkward": -1}, 12),
         on(SEVERAL, RIVALS | {"branches": BRANCHING["branches"]}, {"fronts": -1}, 8),
         on(BRANCHES, RIVALS | BRANCHING, {"branches": -1}, 16),

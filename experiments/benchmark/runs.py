@@ -51,6 +51,7 @@ class Suite:
 
 
 MAIN = Suite("main", tasks.MAIN, (OURS, "Optuna GP", "gp_minimize", "Optuna TPE", "random"), 20)
+MANY = Suite("many", tasks.MANY, ("random",), 10)  # for the ablation alone
 STRESS = Suite("stress", tasks.STRESS, (OURS, "Optuna TPE", "random"), 10)
 SEVERAL = Suite("several", tradeoff_tasks.SEVERAL, (OURS, "Optuna GP", "Optuna TPE", "Optuna NSGA-II", "random"), 10)
 CONSTRAINED = Suite("constrained", tradeoff_tasks.CONSTRAINED, (OURS, "Optuna GP", "Optuna TPE", "random"), 10)

@@ -77,6 +77,12 @@ def bbob(function: int, size: int) -> Task:
     return cube(size, lambda x: problem(10 * x - 5), problem.optimum.y)
 
 
+def among_idle(task: Task, size: int) -> Task:
+    """With parameters that do nothing, up to so many in all."""
+    idle = {f"idle{i}": bo.Real(0, 1) for i in range(size - len(task.space))}
+    return replace(task, space=task.space | idle, loss=lambda p: task.loss({name: p[name] for name in task.space}))
+
+
 def svm_digits() -> Task:
     x, y = load_digits(return_X_y=True)
 
@@ -153,6 +159,13 @@ MAIN: dict[str, Callable[[], Task]] = {
     "bbob/gallagher-3": partial(bbob, 21, 3),
     "sklearn/svm-digits": svm_digits,
     "sklearn/tree-diabetes": tree_diabetes,
+}
+MANY: dict[str, Callable[[], Task]] = {
+    "mlp/vehicle among 30": lambda: among_idle(tabular("HPOBench", "vehicle"), 30),
+    "net/protein among 40": lambda: among_idle(tabular("HPOLib", "protein_structure"), 40),
+    "Gallagher among 60": lambda: among_idle(bbob(21, 3), 60),
+    "Rosenbrock among 80": lambda: among_idle(bbob(8, 4), 80),
+    "sharp ridge, 25": partial(bbob, 13, 25),
 }
 STRESS: dict[str, Callable[[], Task]] = {
     "noisy": lambda: replace(HARTMANN, noise=0.2, budget=100),
