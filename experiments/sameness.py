@@ -29,6 +29,7 @@ COMMANDS = [
 def studies() -> None:
     from sklearn.datasets import load_iris
     from sklearn.svm import SVC
+    from xgboost import XGBClassifier
 
     import bayesopt as bo
 
@@ -49,6 +50,9 @@ def studies() -> None:
     options = {"storage": "reused.db", "warm_start": first, "where": lambda p: p["x"] > 0.05, "random_state": 0}
     bo.minimize(loss, space, n_trials=6, **options)
     bo.minimize(loss, space | {"x": bo.Real(0.2, 2)}, n_trials=10, update_space=True, retry_failed=True, **options)
+    plane = {"x": bo.Real(0, 1), "n": bo.Real(1, 9)}
+    source = bo.minimize(loss, plane, n_trials=25, random_state=0)
+    bo.minimize(loss, plane | {"n": bo.Real(2, 8)}, n_trials=20, warm_start=source, storage="warm.db", random_state=0)
     optimizer = bo.Optimizer(space, storage="by-hand.db", random_state=0)
     optimizer.add({"kind": "b", "x": 0.5}, 0.4)
     for _ in range(5):
@@ -59,6 +63,10 @@ def studies() -> None:
             optimizer.tell(trial, value, metadata={"epoch": epoch})
     search = bo.BayesSearchCV(SVC(), {"C": bo.Real(1e-3, 1e3, log=True)}, storage="search.db", random_state=0)
     search.fit(*load_iris(return_X_y=True))
+    trees = {"n_estimators": bo.Integer(1, 60), "learning_rate": bo.Real(0.1, 1)}
+    bo.BayesSearchCV(XGBClassifier(n_jobs=1), trees, storage="trees.db", random_state=0).fit(
+        *load_iris(return_X_y=True)
+    )
 
 
 def print_rows(path: Path) -> None:

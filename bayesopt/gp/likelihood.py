@@ -119,6 +119,6 @@ def fit(
 def fitted(
     x: np.ndarray, y: np.ndarray, groups: np.ndarray, kernel: Kernel, iterations: int, hyperprior: Hyperprior = GENERIC
 ) -> Posterior:
-    """Under hyperparameters that are fitted afresh."""
-    theta = fit(x, y, groups, kernel, None, iterations, hyperprior)
+    """Under hyperparameters that are fitted afresh. They are rounded, since their last digits differ by machine."""
+    theta = fit(x, y, groups, kernel, None, iterations, hyperprior).round(4)
     return Posterior.given(x, y, kernel, hyperparameters(theta, groups, hyperprior.slope))

@@ -75,7 +75,7 @@ class Kind:
     is_exact: Callable[[Any], bool] = _is_seeded
     count: str = "n_estimators"  # the parameter that holds the number of trees
     averages: bool = False  # its trees are independent, as in a forest
-    in_one_pass: bool = True  # whether it predicts at many sizes for little more than at the largest
+    is_quick: bool = True  # whether it predicts at many sizes for little more than at the largest
 
 
 _FOREST, _BOOSTING = Kind("sklearn", _forest, averages=True), Kind("sklearn", _staged)
@@ -84,8 +84,8 @@ _STEMS = {
     "ExtraTrees": _FOREST,
     "GradientBoosting": _BOOSTING,
     "HistGradientBoosting": Kind("sklearn", _staged, count="max_iter"),
-    "XGB": Kind("xgboost", _xgboost, _is_plain_boosting, in_one_pass=False),
-    "LGBM": Kind("lightgbm", _lightgbm, _is_plain_boosting, in_one_pass=False),
+    "XGB": Kind("xgboost", _xgboost, _is_plain_boosting),
+    "LGBM": Kind("lightgbm", _lightgbm, _is_plain_boosting, is_quick=False),
 }
 KINDS = {stem + task: kind for stem, kind in _STEMS.items() for task in ("Classifier", "Regressor")}
 KINDS["AdaBoostClassifier"] = _BOOSTING  # the regressor's stages cost a pass over all earlier trees each
