@@ -9,6 +9,7 @@ from typing import Any
 from joblib import parallel_config
 from sklearn.pipeline import Pipeline
 
+from bayesopt.analysis.best import included, state_of
 from bayesopt.messages import InputError, Listener, Note, counted
 from bayesopt.output.folder import write
 from bayesopt.output.spreadsheet import as_csv
@@ -39,7 +40,7 @@ def tune_table(
     setup = folder.claim(setup)
     for note in setup.notes:
         listener(note)
-    trials = next(study.results()).trials if resumed else ()
+    trials = included(next(study.results()).trials) if resumed else []
     if trials:
         n_finished = counted(sum(trial.state != "pending" for trial in trials), "trial")
         listener(Note(f"Resuming the search in {folder.path}, which has {n_finished}."))
@@ -67,7 +68,7 @@ def _trials_csv(result: Result, metric: str) -> str:
     rows = [["number", "state", metric, *result.space, "duration", "error"]]
     for trial in result.trials:
         settings = (str(trial.params.get(name, "")) for name in result.space)
-        cells = trial.number, trial.state, trial.value, *settings, trial.duration, trial.error
+        cells = trial.number, state_of(trial), trial.value, *settings, trial.duration, trial.error
         rows.append(["" if cell is None else str(cell) for cell in cells])
     return as_csv(rows)
 

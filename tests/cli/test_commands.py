@@ -281,3 +281,13 @@ def test_help_and_status_come_without_loading_scikit_learn():
     assert "--target COLUMN" in printed
     assert "4 trials" in printed
     assert printed.endswith("False\n")
+
+
+def test_an_excluded_trial_is_made_up_for_once_and_the_table_of_trials_says_so(rows, save, run, without_pictures):
+    tune = ["tune", save(rows), "--target", "sick", "--model", "linear", "--trials", 2]
+    run(*tune)
+    run("exclude", "table", 0, "--reason", "a bad disk")
+    assert ["which has 1 trial." in run(*tune).err for _ in range(2)] == [True, False]
+    with open("table/trials.csv") as file:
+        states = [trial["state"] for trial in csv.DictReader(file)]
+    assert len(states) == 3 and states[0] == "excluded"
