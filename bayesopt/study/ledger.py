@@ -253,7 +253,8 @@ class Ledger:
             header = json.loads(json.dumps({key: self.header[key] for key in _SHOWN}))
             whole = self.whole()
             for number in self.withheld:
-                trials[number] = Trial(number, trials[number].params, started=trials[number].started)
+                trial = trials[number]
+                trials[number] = Trial(number, trial.params, started=trial.started, repeat_of=trial.repeat_of)
         return Result(
             tuple(trials),
             dict(self.space.dimensions),

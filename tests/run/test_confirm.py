@@ -160,3 +160,15 @@ def test_runs_that_share_a_study_share_the_repeats(path):
 def test_a_wrong_count_is_refused(wrong):
     with pytest.raises((TypeError, ValueError), match=next(iter(wrong))):
         bo.minimize(lucky, SIZES, **wrong)
+
+
+def test_a_repeat_that_is_not_yet_revealed_is_shown_as_a_repeat():
+    seen = set()
+
+    def look(result):
+        seen.update((trial.number, trial.repeat_of is not None) for trial in result.trials)
+
+    with ThreadPoolExecutor(2) as executor:
+        options = {"ordered": True, "n_jobs": 2, "executor": executor, "callbacks": look}
+        bo.minimize(lambda p: p["x"], LINE, n_trials=2, confirm=1, confirm_runs=2, **options)
+    assert seen == {(0, False), (1, False), (2, True), (3, True)}
