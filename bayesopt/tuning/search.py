@@ -4,7 +4,6 @@ import math
 import sys
 import time
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import closing
 from dataclasses import replace
 
 from tqdm.auto import tqdm
@@ -55,30 +54,29 @@ class Search:
             self._catch_up()
             return callbacks.hear(self.study, trial)
 
-        with closing(workers):
-            try:
-                self._begin(workers)
-                self._catch_up(printing=False)
-                left = timeout and max(self._deadline - time.monotonic(), 1e-9)
-                run = Run(
-                    self.study,
-                    workers,
-                    self._candidate,
-                    Limits(n_trials, left, costs_are_seconds=True),
-                    hear,
-                    Failures(raise_errors=True),
-                    ordered=True,
-                    retry_failed=self.task.scoring.raise_errors,  # or a stored failure would never be raised
-                    progress=self._verbose > 0,
-                )
-                run.finish()
-                self.interruption = run.interruption
-                if self._baseline and not self.interruption:
-                    self._baseline.exception()  # waits
-            except (KeyboardInterrupt, BrokenExecutor) as error:
-                self.interruption = error
-                self.study.note(stop_reason="interrupted")
-            self._catch_up()
+        try:
+            self._begin(workers)
+            self._catch_up(printing=False)
+            left = timeout and max(self._deadline - time.monotonic(), 1e-9)
+            run = Run(
+                self.study,
+                workers,
+                self._candidate,
+                Limits(n_trials, left, costs_are_seconds=True),
+                hear,
+                Failures(raise_errors=True),
+                ordered=True,
+                retry_failed=self.task.scoring.raise_errors,  # or a stored failure would never be raised
+                progress=self._verbose > 0,
+            )
+            run.finish()
+            self.interruption = run.interruption
+            if self._baseline and not self.interruption:
+                self._baseline.exception()  # waits
+        except (KeyboardInterrupt, BrokenExecutor) as error:
+            self.interruption = error
+            self.study.note(stop_reason="interrupted")
+        self._catch_up()
 
     def _begin(self, workers: Workers) -> None:
         neighbour, shared = (not self._first and self._sharing.with_baseline()) or (None, None)

@@ -5,6 +5,7 @@ import math
 import numbers
 import sys
 import time
+from contextlib import closing
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -123,13 +124,13 @@ class BayesSearchCV(RandomizedSearchCV):
         callbacks, task = Callbacks(self.callbacks), self._task(X, y, params)
         # With None, joblib's parallel_config decides.
         n_jobs = effective_n_jobs(None) if self.n_jobs is None and self.executor is None else self.n_jobs
-        workers = start_workers(task, n_jobs, self.executor, None)
-        branches, first = search_space(task.estimator, self.param_distributions, task.folds)
-        study = open_search(self, task, branches)  # last, so that a wrong argument leaves no file
-        search = Search(study, task, branches, first, self.verbose)
-        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
-            delattr(self, name)  # an interrupted search must not keep the model of an earlier one
-        search.run(workers, self.n_iter, self.timeout, start, callbacks)
+        with closing(start_workers(task, n_jobs, self.executor, None)) as workers:
+            branches, first = search_space(task.estimator, self.param_distributions, task.folds)
+            study = open_search(self, task, branches)  # last, so that a wrong argument leaves no file
+            search = Search(study, task, branches, first, self.verbose)
+            for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+                delattr(self, name)  # an interrupted search must not keep the model of an earlier one
+            search.run(workers, self.n_iter, self.timeout, start, callbacks)
         try:
             self._read(search)
         finally:

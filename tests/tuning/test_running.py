@@ -2,9 +2,11 @@
 
 import os
 import pickle
+import threading
 import time
 import warnings
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -149,3 +151,13 @@ def test_a_callback_hears_each_candidate_and_may_end_the_search_before_the_refit
     search = BayesSearchCV(scripted.model(), SPACE, cv=2, callbacks=callbacks).fit(*scripted.data)
     assert (heard, search.result_.stop_reason) == ([0, 1, 2], "callback")
     assert search.best_estimator_.x == search.best_params_["x"]
+
+
+def test_a_refused_space_leaves_no_thread_that_talks_to_the_cluster(table):
+    client = SimpleNamespace(get_executor=lambda **_: None, nthreads=lambda: {"worker": 1}, run=print)
+    before = set(threading.enumerate())
+    with pytest.raises(ValueError, match="Invalid parameter 'nope'"):
+        BayesSearchCV(SVC(), {"nope": [1]}, executor=client).fit(*table)
+    for thread in set(threading.enumerate()) - before:
+        thread.join(5)
+        assert not thread.is_alive()
