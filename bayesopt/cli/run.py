@@ -24,7 +24,6 @@ from bayesopt.output.address import Address
 from bayesopt.output.folder import REPORT, STUDY
 from bayesopt.run.optimize import optimize
 from bayesopt.run.workers.processes import thread_limits
-from bayesopt.storage.location import without_password
 from bayesopt.study.result import Result, terms_of
 from bayesopt.study.starting import BadSource, Mismatch, open_study
 from bayesopt.study.stored import stored_header
@@ -90,8 +89,6 @@ def run(
     out = out or Path("bayesopt-" + re.sub(r"[^\w-]", "_", study_name or "run"))
     address = Address(storage or out / STUDY, study_name, out / REPORT)
     sources = [find_study(earlier) for earlier in warm_start or ()]
-    if not address.exists() and (absent := [source for source in sources if not source.exists()]):  # else it has a copy
-        raise InputError(f"--warm-start: there is no study at {without_password(str(absent[0].location))}")
     options: dict[str, Any] = {
         "direction": goals if len(goals) > 1 else goals[names[0]],
         "storage": address.location,

@@ -47,6 +47,10 @@ class BadSource(ValueError):
         return f"warm_start: {self.args[0]}"
 
 
+class MissingSource(BadSource, NoStudy):
+    """There is no study where `warm_start` says."""
+
+
 def open_study(
     space: Mapping[str, Dimension],
     direction: Directions,
@@ -183,7 +187,8 @@ def _summaries(sources: list[Any], space: Space, names: list[str], kept: list[Su
             summaries.append(next(same, None) or summarize(included(result.trials), result.direction, space))
         except OSError as error:
             if len(sources) != len(kept):
-                raise type(error)(f"warm_start: {error}") from None
+                is_missing = isinstance(error, NoStudy)
+                raise (MissingSource(str(error)) if is_missing else type(error)(f"warm_start: {error}")) from None
             logger.warning("%s, so the study goes on with the warm start that it has kept", error)
             summaries.append(kept[position])
         except ValueError as error:

@@ -309,3 +309,8 @@ def test_a_program_that_prints_nothing_is_ended_by_a_request_to_stop(run, silenc
     stop = f"{sys.executable} -m bayesopt stop bayesopt-run --trial 0"
     run(*words(f"{silence}\n{FAMILY}\n{stop} >/dev/null 2>&1; sleep 50; touch survived"))
     assert trials()[0].state == "pruned" and family_has_ended() and not Path("survived").exists()
+
+
+def test_a_resume_names_a_missing_source_by_its_flag_too(run):
+    run(*words("echo loss=1"))
+    assert run(*words("echo loss=1", "--warm-start", "absent.db")).err.startswith("Error: --warm-start: there is no")
