@@ -179,18 +179,18 @@ class Space:
     def keys(self) -> Iterator[Key]:
         """Every point of a space whose dimensions all have a size, one at a time."""
         codes: list[Code | None] = [None] * len(self)
-
-        def fill(depth: int) -> Iterator[Key]:
-            if depth == len(self._order):
+        options: list[Iterator[Code | None]] = [iter(self._axes[self._order[0]].codes())]  # what is left at each depth
+        while options:
+            try:
+                codes[self._order[len(options) - 1]] = next(options[-1])
+            except StopIteration:
+                options.pop()
+                continue
+            if len(options) == len(self._order):
                 yield tuple(codes)
-                return
-            axis = self._order[depth]
-            options = self._axes[axis].codes() if self._applies(axis, codes) else [None]
-            for code in options:
-                codes[axis] = code
-                yield from fill(depth + 1)
-
-        return fill(0)
+            else:
+                axis = self._order[len(options)]
+                options.append(iter(self._axes[axis].codes() if self._applies(axis, codes) else [None]))
 
 
 def _meets(conditions: Conditions, points: np.ndarray, active: np.ndarray) -> np.ndarray:

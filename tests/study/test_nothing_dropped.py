@@ -342,3 +342,9 @@ def test_calls_with_two_or_three_options_at_random_keep_the_rules(path, seed, mo
     with suppress(bo.SpaceExhausted):
         asked(optimizer, len(wanted) + times.total())
     assert wanted <= {trial.params["n"] for trial in optimizer.result().trials}
+
+
+def test_a_space_of_as_many_parameters_as_are_allowed_can_run_out():
+    space = {f"fixed{i}": bo.Integer(1, 1) for i in range(999)} | {"n": bo.Integer(1, 2)}
+    result = bo.minimize(lambda p: p["n"], space)
+    assert (len(result.trials), result.stop_reason) == (2, "exhausted")
