@@ -99,6 +99,7 @@ def _one_choice_more(dimension: Ordinal, last: bool) -> Ordinal | None:
     following = c * (c / b) if geometric else c + (c - b)
     if not is_number(following):
         return None
+    following = min(following, 1) if 0 <= a < c < 1 else following  # a share stays a share
     following = round(following) if isinstance(c, int) else float(f"{following:.3g}")
     if following in choices or following <= 0 < c:
         return None

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesopt.analysis.best import Direction, best_losses, census, finished, front, signs
+from bayesopt.analysis.best import Direction, best_losses, census, finished, front, signs, state_of
 from bayesopt.analysis.bounds import Bound, bounds_reached
 from bayesopt.analysis.estimate import Estimates, estimate
 from bayesopt.analysis.noise import has_pattern
@@ -49,7 +49,7 @@ class Findings:
     def surface(self, objective: int) -> Surface:
         space, observations = self._observed
         if not observations.scored.any():
-            states = census(trial.state for trial in self.trials)
+            states = census(map(state_of, self.trials))
             raise ValueError(f"there is nothing to model before a trial of this space is complete ({states})")
         if objective not in self._surfaces:
             self._surfaces[objective] = Surface(space, observations, objective, signs(self.direction)[objective])

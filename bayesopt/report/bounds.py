@@ -61,10 +61,17 @@ def _change(result: Result, wider: dict[str, Dimension]) -> tuple[str, str]:
             name, new = search.parameter(name), copy.copy(new)
             new.when = {}  # its conditions are only the search's branches
         if is_toml:
-            ends = {key: getattr(new, key, None) for key in ("low", "high", "choices")}
-            changed = {key: end for key, end in ends.items() if end != getattr(result.space[name], key, None)}
-            lines.append(tomlkit.dumps({name: changed}).strip())
+            lines.append(_changed_lines(name, result.space[name], new))
         else:
             lines.append(f"{name!r}: bo.{new!r},")
     advice = FOR_A_SEARCH if search else FOR_A_PROGRAM if is_toml else FOR_A_STUDY
     return advice if lines else "", "\n".join(lines)
+
+
+def _changed_lines(name: str, old: Dimension, new: Dimension) -> str:
+    """By their text, since 10 and 10.0 make different kinds of range."""
+    keys = "low", "high", "log", "step", "choices", "ordered"
+    values = {key: getattr(new, key, None) for key in keys}
+    changed = {key: value for key, value in values.items() if repr(value) != repr(getattr(old, key, None))}
+    table = tomlkit.dumps({name: {key: value for key, value in changed.items() if value is not None}})
+    return "\n".join([table.strip(), *(f"# remove {key}" for key, value in changed.items() if value is None)])

@@ -40,8 +40,9 @@ def progress(result: Result) -> Picture:
 def learning(result: Result) -> Iterator[Picture]:
     trials = [trial for trial in included(result.trials) if trial.curve]
     if any(len(trial.curve) > 1 for trial in trials):
-        which = "each trial" if len(trials) <= MAX_CURVES else f"the best trial and the last {MAX_CURVES}"
-        shown = {trial.number: trial for trial in [*result.pareto_front[:1], *trials[-MAX_CURVES:]]}
+        leaders = result.pareto_front[: 1 if isinstance(result.direction, str) else None]
+        which = "each trial" if len(trials) <= MAX_CURVES else f"the best and the last {MAX_CURVES}"
+        shown = {trial.number: trial for trial in [*leaders, *trials[-MAX_CURVES:]]}
         caption = f"The mean of {which}, case by case." if result.per_case else f"What {which} reported, step by step."
         fewer = replace(result, trials=tuple(shown.values()))
         for objective in range(min(np.size(result.direction), MAX_PANELS)):

@@ -173,3 +173,28 @@ def test_what_matters_is_named_only_where_the_settings_explain_the_values():
     # Pure noise passes for a pattern in one study of twenty.
     assert [answer(lambda p: noise.normal()).headline for _ in range(10)].count("Cannot tell") >= 8
     assert answer(lambda p: p["a"], n_trials=3).headline == "Cannot tell"
+
+
+@pytest.mark.parametrize("best", [25, 7])
+def test_the_changed_lines_of_a_space_file_hold_a_best_value_from_between_or_beyond_its_steps(best):
+    dimension = bo.Integer(10, 50, step=10)
+    result = study([10, 20, 30, 40, 50, 45, 35, 15, 12, best], lambda n: abs(n - best), dimension, "n")
+    changed = tomllib.loads(advice(replace(result, tools={"metric": "loss"})).code)["n"]
+    assert bo.Integer(**{"low": 10, "high": 50, "step": 10} | changed).find(best) == best
+
+
+def test_a_step_that_must_go_is_named():
+    result = study([0.1, 0.2, 0.3, 0.4, 0.5, 0.45, 0.15, 0.25], lambda x: abs(x - 0.25), bo.Real(0.1, 0.5, step=0.1))
+    assert advice(replace(result, tools={"metric": "loss"})).code == "[x]\n# remove step"
+
+
+@pytest.mark.parametrize(("choices", "added"), [([0.8, 0.9, 0.99], 1), ([0.1, 0.5, 0.9], 1), ([0.1, 0.2, 0.3], 0.4)])
+def test_listed_shares_stay_shares(choices, added):
+    (bound,) = bounds_reached([{"x": choices[-1]}], {"x": bo.Ordinal(choices)})
+    assert bound.wider == bo.Ordinal([*choices, float(added)])
+
+
+def test_excluded_trials_are_not_called_complete_where_there_is_nothing_to_model():
+    result = study([0.1, 0.5, 0.9], float)
+    with pytest.raises(ValueError, match=r"\(3 excluded\)"):
+        replace(result, trials=tuple(replace(trial, excluded="why") for trial in result.trials)).importances()

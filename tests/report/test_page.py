@@ -7,7 +7,7 @@ import pytest
 
 import bayesopt as bo
 from bayesopt.analysis.progress import failures
-from bayesopt.report import render
+from bayesopt.report import figures, render
 from bayesopt.report.holdout import Holdout
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -135,3 +135,11 @@ def test_a_model_that_only_guesses_gets_no_advice_on_its_settings():
     for verdict, is_given in ("useful", True), ("no better than guessing", False):
         page = render(result, "table", holdout=replace(tested, verdict=verdict))
         assert [advice in page for advice in ("Likely", "Shares in how", "widen the range")] == [is_given] * 3
+
+
+def test_among_many_curves_only_those_of_the_front_are_marked_so(monkeypatch):
+    values, fronts = [(0, 9), (1, 1), *((i, i) for i in range(3, 203))], []
+    trials = tuple(bo.Trial(n, {"x": 0.5}, "complete", v, curve=((300, 300), v)) for n, v in enumerate(values))
+    monkeypatch.setattr(figures, "curves", lambda result, ax, objective: fronts.append(result.pareto_front) or ax)
+    next(figures.learning(bo.Result(trials, LINE, ["minimize", "minimize"])))
+    assert [trial.number for trial in fronts[0]] == [0, 1]
