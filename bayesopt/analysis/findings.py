@@ -11,7 +11,7 @@ from bayesopt.analysis.bounds import Bound, bounds_reached
 from bayesopt.analysis.estimate import Estimates, estimate
 from bayesopt.analysis.noise import has_pattern
 from bayesopt.analysis.placing import observe
-from bayesopt.analysis.surface import Surface, importances, spread
+from bayesopt.analysis.surface import Surface, spread
 from bayesopt.search.acquisition import EI, log_acquisition
 from bayesopt.search.observations import Observations
 from bayesopt.space import Dimension, Space
@@ -64,9 +64,9 @@ class Findings:
         surfaces = map(self.surface, range(len(signs(self.direction))))
         return {objective: surface for objective, surface in enumerate(surfaces) if surface.scale}
 
-    @cached_property
+    @property
     def importances(self) -> dict[int, dict[str, float]]:
-        return {objective: importances(surface) for objective, surface in self.surfaces.items()}
+        return {objective: surface.importances for objective, surface in self.surfaces.items()}
 
     def importance(self, name: str) -> float:
         """For the objective that it matters to most."""

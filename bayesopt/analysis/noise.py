@@ -1,11 +1,10 @@
 """Two tests by the likelihood ratio: whether the values are noisy, and whether they are anything but noise."""
 
 import numpy as np
-from scipy.special import ndtri
 
 from bayesopt.gp import KERNELS, Hyperparameters, Kernel, Posterior, fit, fitted
 from bayesopt.gp.likelihood import GENERIC, Hyperprior, hyperparameters
-from bayesopt.gp.warps import standardize
+from bayesopt.gp.warps import normal_scores, standardize
 from bayesopt.search.observations import Observations
 from bayesopt.space import Space
 
@@ -55,11 +54,9 @@ def evidence_of_noise(x: np.ndarray, y: np.ndarray, groups: np.ndarray) -> tuple
 
 def has_pattern(space: Space, observations: Observations, objective: int = 0) -> bool:
     """Whether the settings explain the losses better than chance. It goes by ranks, so noise may have any shape."""
-    from scipy.stats import rankdata  # slow to import, and a study does not need it to run
-
     rows = evenly(np.flatnonzero(observations.scored), MAX_FITTED)
-    ranks = rankdata(observations.projected[rows, objective])
-    if len(set(ranks)) < 2 or not space.varying.any():
+    losses = observations.projected[rows, objective]
+    if len(set(losses)) < 2 or not space.varying.any():
         return False
-    x, y = space.features(observations.points[rows]), standardize(ndtri((ranks - 0.5) / len(rows)))
+    x, y = space.features(observations.points[rows]), standardize(normal_scores(losses))
     return bool(fitted(x, y, space.feature_groups, SMOOTH, N_ITERATIONS).log_likelihood() + y @ y / 2 > PATTERN)

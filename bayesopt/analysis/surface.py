@@ -66,6 +66,25 @@ class Surface:
         with np.errstate(over="ignore"):
             return np.nan_to_num(self.unit * np.array([mean - DEVIATIONS * std, mean, mean + DEVIATIONS * std]))
 
+    @cached_property
+    def importances(self) -> dict[str, float]:
+        """Sobol's total effects as shares of their sum, largest first. Where nothing has an effect, they are equal.
+
+        T_i is in proportion to E[(f(x) - f(x with its i-th coordinate drawn again))^2], for the posterior mean f.
+        """
+        points, others = np.hsplit(spread(N_EFFECT_POINTS, 2 * len(self.space)), 2)
+        mean, varying = self.standard(points)[0], self.space.varying
+        effects = np.zeros(len(self.space))
+        if self.scale and mean.var() > 1e-12:
+            for axis in np.flatnonzero(varying):
+                moved = points.copy()
+                moved[:, axis] = others[:, axis]
+                effects[axis] = np.mean((self.standard(moved)[0] - mean) ** 2)
+        if not effects.any():
+            effects = (varying | ~varying.any()).astype(float)
+        order = np.argsort(-effects, kind="stable")
+        return {self.space.names[axis]: float(effects[axis] / effects.sum()) for axis in order}
+
     def axes_of(self, params: str | Sequence[str]) -> list[int]:
         names = [params] if isinstance(params, str) else list(params)
         if not names or len(set(names)) < len(names) or any(name not in self.space.names for name in names):
@@ -88,39 +107,12 @@ def spread(n_points: int, n_axes: int) -> np.ndarray:
     return qmc.Sobol(n_axes, rng=0).random(n_points)
 
 
-def importances(surface: Surface) -> dict[str, float]:
-    """Sobol's total effects as shares of their sum, largest first. Where nothing has an effect, they are equal.
-
-    T_i is in proportion to E[(f(x) - f(x with its i-th coordinate drawn again))^2], for the posterior mean f.
-    """
-    points, others = np.hsplit(spread(N_EFFECT_POINTS, 2 * len(surface.space)), 2)
-    mean, varying = surface.standard(points)[0], surface.space.varying
-    effects = np.zeros(len(surface.space))
-    if surface.scale and mean.var() > 1e-12:
-        for axis in np.flatnonzero(varying):
-            moved = points.copy()
-            moved[:, axis] = others[:, axis]
-            effects[axis] = np.mean((surface.standard(moved)[0] - mean) ** 2)
-    if not effects.any():
-        effects = (varying | ~varying.any()).astype(float)
-    order = np.argsort(-effects, kind="stable")
-    return {surface.space.names[axis]: float(effects[axis] / effects.sum()) for axis in order}
-
-
 def dependence(surface: Surface, axis: int, units: np.ndarray) -> np.ndarray:
     """Where the axis applies. The points are not snapped, so a parameter that it switches on takes all its values."""
     space, points = surface.space, spread(N_AVERAGED_POINTS, len(surface.space))
-    for parent, codes in _required(space, axis).items():
-        allowed = np.array([space.dimensions[space.names[parent]].unit_of(code) for code in sorted(codes)])
+    for name, codes in space.needed_by([space.names[axis]]).items():
+        parent = space.names.index(name)
+        allowed = np.array([space.dimensions[name].unit_of(code) for code in sorted(codes)])
         points[:, parent] = allowed[(points[:, parent] * len(allowed)).astype(int)]
     is_varied = np.arange(len(space)) == axis
     return np.array([surface.predict(np.where(is_varied, unit, points))[0].mean() for unit in units])
-
-
-def _required(space: Space, axis: int) -> dict[int, set[float]]:
-    """The codes that each ancestor must have for the axis to apply."""
-    required: dict[int, set[float]] = {}
-    for parent, codes in space.conditions[axis].items():
-        for ancestor, allowed in ({parent: codes} | _required(space, parent)).items():
-            required[ancestor] = required.get(ancestor, allowed) & allowed
-    return required

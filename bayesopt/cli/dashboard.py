@@ -14,6 +14,7 @@ from typer import Argument, Option
 
 from bayesopt.cli.flags import address_of
 from bayesopt.messages import InputError, say
+from bayesopt.output.address import as_input_error
 
 EXTRA = "flask", "plotly", "waitress", "werkzeug"
 N_THREADS = 16  # a browser sends six requests at once
@@ -40,10 +41,8 @@ def dashboard(
         raise InputError(
             "the dashboard needs bayesopt's extra 'dashboard': pip install flask plotly waitress"
         ) from None
-    try:
+    with as_input_error():
         site = app.create(watching.Studies(where, address_of), read_only)
-    except (ValueError, TypeError) as error:
-        raise InputError(str(error)) from None
     with _listen(host, port) as listener, threadpool_limits(1):  # the other cores are the trials'
         address, port = listener.getsockname()[:2]
         place = where if "://" in where else Path(where).resolve()

@@ -23,6 +23,12 @@ def _median(ordered: np.ndarray) -> float:
     return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
+def normal_scores(y: np.ndarray) -> np.ndarray:
+    """Of the ranks, which are the same on any scale. Equal values share the middle of theirs."""
+    ordered = np.sort(y)
+    return ndtri((ordered.searchsorted(y, "left") + ordered.searchsorted(y, "right")) / (2 * len(y)))
+
+
 def standardize(y: np.ndarray) -> np.ndarray:
     y = _rescaled(y)
     y = y - y[0]  # so that equal values give exact zeros
@@ -57,8 +63,7 @@ def sharpened(y: np.ndarray) -> np.ndarray:
     ordered = np.sort(y)
     median = _median(ordered)
     spread = np.sqrt(np.mean((y[y <= median] - median) ** 2)) or 1
-    levels = (ordered.searchsorted(y, "left") + ordered.searchsorted(y, "right")) / (2 * len(y))
-    y = np.where(y > median, median + spread * ndtri(np.maximum(levels, 0.5)), y) - ordered[0]
+    y = np.where(y > median, median + spread * np.maximum(normal_scores(y), 0), y) - ordered[0]
     return np.log(y + 0.1 * (y.max() or 1))
 
 

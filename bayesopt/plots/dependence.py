@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from bayesopt.analysis.surface import Surface, dependence, importances
+from bayesopt.analysis.surface import Surface, dependence
 from bayesopt.plots.canvas import BEST, MAIN, MUTED, Scale, axes, checked, in_units, literal, remark, sheet, value_label
 from bayesopt.study.result import Result, surface_of
 
@@ -27,10 +27,11 @@ def importance(result: Result, *, objective: int | str = 0, ax: Axes | None = No
     ['major', 'minor']
     """
     surface = surface_of(checked(result), objective)
-    return draw_importance(axes(ax, (6.4, 1.2 + 0.3 * len(surface.space))), surface, importances(surface))
+    return draw_importance(axes(ax, (6.4, 1.2 + 0.3 * len(surface.space))), surface)
 
 
-def draw_importance(ax: Axes, surface: Surface, shares: dict[str, float], limit: int | None = None) -> Axes:
+def draw_importance(ax: Axes, surface: Surface, limit: int | None = None) -> Axes:
+    shares = surface.importances
     names, varying = list(shares)[:limit], dict(zip(surface.space.names, surface.space.varying, strict=True))
     bars = ax.barh(range(len(names)), [shares[name] for name in names], color=MAIN)
     ax.bar_label(bars, [f"{shares[name]:.0%}" if varying[name] else "constant" for name in names], padding=3)

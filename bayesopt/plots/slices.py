@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from bayesopt.analysis.surface import DEVIATIONS, Surface, importances, section
+from bayesopt.analysis.surface import DEVIATIONS, Surface, section
 from bayesopt.plots.canvas import BEST, MAIN, MUTED, Scale, checked, in_units, remark, sheet, value_label
 from bayesopt.search.acquisition import Acquisition, log_acquisition, resolve
 from bayesopt.study.result import Result, surface_of
@@ -67,7 +67,7 @@ def surrogate(
 
 def _most_important(surface: Surface) -> list[int]:
     usable = surface.space.varying & surface.space.active(surface.points[:1])[0]
-    return sorted([axis for axis in surface.axes_of(list(importances(surface))) if usable[axis]][:2])
+    return sorted([axis for axis in surface.axes_of(list(surface.importances)) if usable[axis]][:2])
 
 
 def _acquisition(surface: Surface, points: np.ndarray, acquisition: Acquisition) -> np.ndarray:

@@ -49,14 +49,14 @@ def learning(result: Result) -> Iterator[Picture]:
             yield _picture(caption, curves(fewer, ax=_axes(), objective=objective))
 
 
-def importance(surface: Surface, shares: dict[str, float], value_name: str, doubtful: bool) -> Picture:
+def importance(surface: Surface, value_name: str, doubtful: bool) -> Picture:
     caption = f"Which settings matter for {value_name}." + (" So far this may be chance." if doubtful else "")
-    return _picture(caption, draw_importance(_axes(), surface, shares, MAX_BARS))
+    return _picture(caption, draw_importance(_axes(), surface, MAX_BARS))
 
 
-def dependences(surface: Surface, shares: dict[str, float], value_name: str) -> Iterator[Picture]:
+def dependences(surface: Surface, value_name: str) -> Iterator[Picture]:
     tried = surface.space.varying & (surface.space.active(surface.points).sum(axis=0) >= 3)
-    chosen = [axis for axis in surface.axes_of(list(shares)) if tried[axis]][:MAX_PANELS]
+    chosen = [axis for axis in surface.axes_of(list(surface.importances)) if tried[axis]][:MAX_PANELS]
     panels = {axis: _axes((3.6, 2.7)) for axis in chosen}
     for axis, ax in panels.items():
         draw_dependence(ax, surface, axis)

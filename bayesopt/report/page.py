@@ -33,7 +33,8 @@ def render(
 ) -> str:
     """`metric` names the value, and `notes` and `warnings` are on the data. A `live` page reloads until the end."""
     factors, names = signs(result.direction), value_names(result, metric)
-    result = replace(result, objective_names=tuple(names))
+    if names != terms_of(result).names(len(names)):  # a copy has to work out its findings again
+        result = replace(result, objective_names=tuple(names))
     environment = Environment(
         loader=PackageLoader("bayesopt.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -86,10 +87,9 @@ def _search(result: Result, names: list[str], holdout: Holdout | None) -> dict[s
     pictures = [figures.progress(result), *figures.learning(result)] if result.trials else []
     panels: list[figures.Picture] = []
     for objective, surface in findings.surfaces.items():
-        shares = findings.importances[objective]
-        if len(shares) > 1:
-            pictures.append(figures.importance(surface, shares, names[objective], doubtful=not findings.has_pattern))
-        panels += figures.dependences(surface, shares, names[objective])
+        if len(surface.space) > 1:
+            pictures.append(figures.importance(surface, names[objective], doubtful=not findings.has_pattern))
+        panels += figures.dependences(surface, names[objective])
     best = findings.front[0] if findings.front and len(names) == 1 else None
     notes = terms_of(result).note_keys(result.trials)[:MAX_NOTES]
     return {

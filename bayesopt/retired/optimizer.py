@@ -1,15 +1,11 @@
 """An `Optimizer` that 1.0.0 or 1.1.0 pickled with all its insides, read as today's arguments and rows."""
 
+from dataclasses import fields
 from typing import Any
 
 from bayesopt.space.description import describe
 from bayesopt.storage.codec import to_rows
 from bayesopt.storage.protocol import START, Changes, Enqueued, Record, Steps
-
-RECORD_FIELDS = (
-    *("number", "space", "params", "state", "objectives", "constraints", "error", "traceback", "started"),
-    *("duration", "cost", "metadata", "owner", "deaths", "queued", "fits"),
-)
 
 
 def converted(state: dict[str, Any]) -> dict[str, Any]:
@@ -34,7 +30,8 @@ def _from_1_1(study: Any) -> tuple[dict[str, Any], Changes]:
     if storage.durable:
         location = storage.path or storage._client._saved_url
         arguments |= {"storage": location, "study_name": storage._name}
-    records = [Record(**{name: getattr(record, name) for name in RECORD_FIELDS}) for record in ledger.records]
+    names = [each.name for each in fields(Record)]  # those that came later take their defaults
+    records = [Record(**{name: getattr(old, name) for name in names if hasattr(old, name)}) for old in ledger.records]
     steps = [Steps(number, 0, tuple(curve)) for number, curve in ledger.curves.items()]
     entries = enumerate(ledger.queue.entries)  # None for a setting outside its space, which it would never have tried
     queue = [Enqueued(position, ledger.space_number, codes) for position, codes in entries]

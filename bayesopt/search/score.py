@@ -52,7 +52,7 @@ def chances(surrogate: Surrogate, constants: Constants) -> list[Term]:
     # Fantasies are not enough for PI and UCB, which would crowd round a sure optimum.
     pending = surrogate.region.features(surrogate.pending)
     terms: list[Term] = [Spacing(pending, constants.min_spacing)] if len(pending) else []
-    terms += [Feasibility(model, level) for model, level in surrogate.constraints]
+    terms += [Improvement(PI(0), model, level) for model, level in surrogate.constraints]  # the chance that each holds
     return [*terms, Success(*surrogate.failure)] if surrogate.failure else terms
 
 
@@ -112,18 +112,6 @@ class FrontImprovement:
             logs[finite] = log_acquisition(acquisition, mean, std, levels[finite, None])
             shares += logs[above] + np.log(np.maximum(-np.expm1(np.minimum(logs[below] - logs[above], 0)), 1e-300))
         return logsumexp(shares, axis=0)
-
-
-@dataclass(frozen=True)
-class Feasibility:
-    """Of a measured constraint, which holds below a level."""
-
-    model: Model
-    level: float
-
-    def __call__(self, candidates: Candidates) -> np.ndarray:
-        mean, std = self.model.predict(candidates)
-        return log_ndtr((self.level - mean) / std)
 
 
 @dataclass(frozen=True)

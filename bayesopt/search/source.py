@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from bayesopt.gp import KERNELS, fitted
 from bayesopt.gp.kernels import layout
-from bayesopt.gp.warps import standardize
+from bayesopt.gp.warps import normal_scores, standardize
 from bayesopt.search.constants import SOURCE_HYPERPRIOR, SOURCE_ITERATIONS, SOURCE_QUANTILE, SOURCE_SIZE
 from bayesopt.search.observations import History, violation
 from bayesopt.space import Dimension, Space
@@ -80,7 +79,8 @@ class Source:
         x = space.features(points)
         hidden, held, groups = _hidden(space, params, best)
         known, width = np.ptp(x, axis=0) > 0, x.shape[1]
-        x, y = np.hstack([x, hidden]), _targets(losses)
+        x, y = np.hstack([x, hidden]), standardize(normal_scores(losses))
+        y -= np.quantile(y, SOURCE_QUANTILE)
         posterior = fitted(x, y, groups, KERNELS["rbf"], SOURCE_ITERATIONS, SOURCE_HYPERPRIOR)
         h, weights = posterior.hyperparameters, posterior.weights
 
@@ -99,14 +99,6 @@ def sources_of(summary: Summary, space: Space) -> list[Source]:
     params = [{name: restore(text) for name, text in labels.items()} for labels in summary["params"]]
     losses = np.array(summary["losses"], float)
     return [Source.fitted(space, params, column) for column in np.where(np.isnan(losses), np.inf, losses).T]
-
-
-def _targets(losses: np.ndarray) -> np.ndarray:
-    """Normal scores of the ranks, which are the same on any scale."""
-    ordered = np.sort(losses)
-    levels = (ordered.searchsorted(losses, "left") + ordered.searchsorted(losses, "right")) / (2 * len(losses))
-    y = standardize(ndtri(levels))
-    return y - np.quantile(y, SOURCE_QUANTILE)
 
 
 def _nearest(space: Space, params: Params) -> Setting:

@@ -5,7 +5,7 @@ it is exact, hashable and storable. A *unit point* is a row of coordinates in [0
 """
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -103,7 +103,8 @@ class Space:
             raise TypeError(f"params must be a dict of names and values, got {params!r}")
         if unknown := [name for name in params if name not in self.dimensions]:
             raise ValueError(f"params has {unknown[0]!r}, which is not among {self.names}")
-        needs = self._needed_by(params) if partial else {}
+        given = (n for n, value in params.items() if not _is_blank(value) or self.dimensions[n].find(value) is not None)
+        needs = self.needed_by(set(given)) if partial else {}
 
         def code_for(name: str, dimension: Dimension) -> Code | None:
             if name not in params:
@@ -121,13 +122,12 @@ class Space:
                 raise ValueError(f"params has {name!r}, which applies only when {self.dimensions[name].when}")
         return tuple(codes.get(name) if name in params else None for name in self.names)
 
-    def _needed_by(self, params: Mapping[str, Any]) -> dict[str, set[Code]]:
+    def needed_by(self, names: Collection[str]) -> dict[str, set[Code]]:
         """The codes that parents may have, if these parameters are to apply."""
         needs: dict[str, set[Code]] = {}
         for axis in reversed(self._order):
             name = self.names[axis]
-            is_given = name in params and not (_is_blank(params[name]) and self._axes[axis].find(params[name]) is None)
-            for parent, allowed in self.conditions[axis].items() if is_given or name in needs else ():
+            for parent, allowed in self.conditions[axis].items() if name in names or name in needs else ():
                 needs[self.names[parent]] = needs.get(self.names[parent], allowed) & allowed
         return needs
 

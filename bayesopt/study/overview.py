@@ -8,29 +8,32 @@ from typing import Any
 
 import numpy as np
 
-from bayesopt.analysis.best import Direction, signs
-from bayesopt.storage.protocol import OVERVIEW, Record
+from bayesopt.analysis.best import Direction, is_feasible, signs, state_of
+from bayesopt.storage.protocol import OVERVIEW
 
 
 @dataclass(frozen=True)
 class Overview:
     state: str  # "running", the reason why the last run ended, or else "idle"
     direction: Direction
-    counts: dict[str, int]  # of the trials by state, as `analysis.best.state_of` names it
+    counts: dict[str, int]  # of the trials by state, as `state_of` names it
     best: Sequence[float]  # the best value of each objective, once a trial is feasible
     changed: float | None  # in seconds since the epoch
 
 
-def overview_after(header: Mapping[str, Any], records: Sequence[Record], written: Sequence[Record]) -> dict[str, Any]:
-    """The header's entry once `written` has joined `records`. It mostly follows from the last one and the news."""
+def overview_after(header: Mapping[str, Any], records: Sequence[Any], written: Sequence[Any]) -> dict[str, Any]:
+    """The header's entry once `written` has joined `records`. It mostly follows from the last one and the news.
+
+    They are `Record`s, which have all that `analysis.best` reads of a trial.
+    """
     replaced = [records[record.number] for record in written if record.number < len(records)]
     last = header.get(OVERVIEW)
-    if not last or any(map(_may_be_best, replaced)):
+    if not last or any(map(is_feasible, replaced)):
         written = list({record.number: record for record in (*records, *written)}.values())
         last, replaced = {"counts": {}, "best": []}, []
-    counts = Counter(last["counts"]) + Counter(map(_state, written)) - Counter(map(_state, replaced))
+    counts = Counter(last["counts"]) + Counter(map(state_of, written)) - Counter(map(state_of, replaced))
     values = [
-        each for each in (last["best"], *(record.objectives for record in written if _may_be_best(record))) if each
+        each for each in (last["best"], *(record.objectives for record in written if is_feasible(record))) if each
     ]
     factors = signs(header["direction"])
     return {
@@ -40,13 +43,3 @@ def overview_after(header: Mapping[str, Any], records: Sequence[Record], written
         "best": (factors * np.min(factors * values, axis=0)).tolist() if values else [],
         "changed": time.time(),
     }
-
-
-def _state(record: Record) -> str:
-    if record.excluded is not None:
-        return "excluded"
-    return "repeated" if record.state == "complete" and record.repeat_of is not None else record.state
-
-
-def _may_be_best(record: Record) -> bool:
-    return _state(record) == "complete" and all(c <= 0 for c in record.constraints)

@@ -9,7 +9,7 @@ from bayesopt.analysis.best import best_trial, census, signs, state_of
 from bayesopt.analysis.confirmation import confirmed
 from bayesopt.analysis.estimate import Estimate
 from bayesopt.analysis.findings import Findings
-from bayesopt.analysis.surface import Surface, importances
+from bayesopt.analysis.surface import Surface
 from bayesopt.analysis.terms import Terms
 from bayesopt.space import Dimension
 from bayesopt.storage.location import Location
@@ -123,7 +123,7 @@ class Result:
         >>> {name: round(share, 1) for name, share in result.importances().items()}
         {'major': 0.9, 'minor': 0.1}
         """
-        return importances(surface_of(self, objective))
+        return dict(surface_of(self, objective).importances)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each trial, and a column for each parameter.
