@@ -17,7 +17,7 @@ from bayesopt.cli.flags import StorageOption, StudyNameOption, check_jobs, check
 from bayesopt.cli.status import status_of
 from bayesopt.integrations.program.command import Command
 from bayesopt.integrations.program.objective import Program, ProgramError
-from bayesopt.integrations.program.process import watched
+from bayesopt.integrations.program.process import watchdog
 from bayesopt.integrations.program.space_file import read_space
 from bayesopt.messages import InputError, logger, say
 from bayesopt.output.address import Address
@@ -106,12 +106,12 @@ def run(
         dimensions = read_space(space)
         command = Command(words, dimensions)
         _check_metric(address, names)
-        open_study(dimensions, **options).note(metadata={PROGRAM_KEY: _noted(names)})
+        open_study(dimensions, **options).set_tools({PROGRAM_KEY: _noted(names)})
         out.mkdir(parents=True, exist_ok=True)
         # Shown since two whole bounds, such as 1 and 10, make an Integer.
         say("Searching " + ", ".join(f"{name}: {dimension!r}" for name, dimension in dimensions.items()))
         result, threads = None, {} if jobs == 1 else thread_limits(jobs)
-        with watched() as env, suppress(ProgramError):  # every trial has failed, as the summary will say
+        with watchdog() as env, suppress(ProgramError):  # every trial has failed, as the summary will say
             program = Program(command, names, out / "logs", devices, threads | env, per_case)
             result = optimize(program, dimensions, confirm=confirm, **options, **limits)
     _conclude(address, result or next(address.results()), command)

@@ -70,7 +70,7 @@ def basis(x: np.ndarray, numeric: np.ndarray) -> np.ndarray:
     return np.concatenate([x[:, ~numeric], u, 1.5 * squared - 0.5, (2.5 * squared - 1.5) * u], axis=1)
 
 
-def weights(
+def by_degree(
     numeric: np.ndarray, offset: float = 1, slope: float = 1, square: float = 0.8, cube: float = 0.4
 ) -> np.ndarray:
     """One for each column of the basis, by its degree. By default the higher polynomials are damped."""

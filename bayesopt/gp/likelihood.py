@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import Bounds, minimize
 
-from bayesopt.gp.kernels import Kernel, Trend, basis, layout, squared_distances, weights
+from bayesopt.gp.kernels import Kernel, Trend, basis, by_degree, layout, squared_distances
 from bayesopt.gp.posterior import Hyperparameters, Posterior, cholesky
 
 MAX_LENGTH_SCALE = 5.5  # beyond it a parameter would be written off, and never varied on purpose again
@@ -55,7 +55,7 @@ def _trend_scales(theta: np.ndarray, basis_groups: np.ndarray) -> np.ndarray:
 def hyperparameters(theta: np.ndarray, groups: np.ndarray, slope: float = 1.0) -> Hyperparameters:
     values = np.exp(theta)
     numeric, basis_groups = layout(groups)
-    trend = Trend(numeric, _trend_scales(theta, basis_groups) * weights(numeric, slope=slope))
+    trend = Trend(numeric, _trend_scales(theta, basis_groups) * by_degree(numeric, slope=slope))
     return Hyperparameters(values[groups], values[-3], values[-2], trend)
 
 
@@ -63,7 +63,7 @@ class Likelihood:
     def __init__(self, x: np.ndarray, y: np.ndarray, groups: np.ndarray, kernel: Kernel, slope: float = 1.0) -> None:
         numeric, self.basis_groups = layout(groups)
         self.x, self.y, self.groups, self.kernel = x - x.mean(axis=0), y, groups, kernel
-        self.basis = basis(x, numeric) * weights(numeric, slope=slope)
+        self.basis = basis(x, numeric) * by_degree(numeric, slope=slope)
 
     def negative_log(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         """Its value, less a constant, and its gradient: 1/2 tr(W dK), with W = K^-1 - a a' and a = K^-1 y."""

@@ -55,7 +55,7 @@ class Run:
         self.limits.start()
         self._outage = Outage(self.workers.slots)
         ended_in_order = study.stop_reason is not None
-        study.note(stop_reason=None)
+        study.set_stop_reason(None)
         with (
             Termination(study.is_durable) as self._termination,
             study.ownership() as self._ownership,
@@ -94,7 +94,7 @@ class Run:
 
     @property
     def _is_cut_short(self) -> bool:
-        return self._stop not in (None, *LIMITS) or self.limits.is_out_of_time or self._ownership.is_stopped
+        return self._stop not in (None, *LIMITS) or self.limits.is_out_of_time or self._ownership.is_asked_to_stop
 
     def _awaits_others(self) -> bool:
         return self.study.n_finished < self._n_trials and self._ownership.awaits_others()
@@ -178,8 +178,8 @@ class Run:
             if self._futures[number].done():
                 self._settle(number)
         for number in self._outage.waiting:
-            if self.limits.is_out_of_time or self._ownership.is_stopped:
-                self._stop = self._stop or ("stopped" if self._ownership.is_stopped else "timeout")
+            if self.limits.is_out_of_time or self._ownership.is_asked_to_stop:
+                self._stop = self._stop or ("stopped" if self._ownership.is_asked_to_stop else "timeout")
             if running[number].called_off:
                 self._futures[number].set_result(Evaluation(pruned=True))
             elif self._is_cut_short:  # it stays pending, for the resume
@@ -268,7 +268,7 @@ class Run:
         else:
             self.failures.conclude()
         with suppress(OSError) if interruption else nullcontext():  # Ctrl-C may have come because the file is locked
-            study.note(stop_reason=self._stop)
+            study.set_stop_reason(self._stop)
         return replace(study.result(), stop_reason=self._stop)
 
 

@@ -31,8 +31,8 @@ class Constants:
     stall_weight: float = 1  # what a trial since a region's best adds to the debt, besides its cost
     least_size: float = 1  # the debt is divided by this + the region's parameters
     sure_share: float = 1 / 3  # of an even share of the trials
-    category_terms: tuple[float, float] = (1.5, 4)  # a rank, where the whole branch has 1, and a debt from the start
-    basin_terms: tuple[float, float] = (2, 7)  # the same, where the best basin has 1 until a neighbourhood opens
+    category_price: tuple[float, float] = (1.5, 4)  # a rank, where the whole branch has 1, and a debt from the start
+    basin_price: tuple[float, float] = (2, 7)  # the same, where the best basin has 1 until a neighbourhood opens
     least_gain: float = 0.01  # by which the best basin clears its debt, as a share of its lead on the median
     tie_debt: int = 4  # what a trial adds if its loss equals the best, as on a plateau
     n_own: int = 3  # trials with which a category gets a model of its own
@@ -73,7 +73,7 @@ class Constants:
     # The maximizer. It does about the same work whatever the size of the model.
     work: int = 10_000  # over OVERHEAD + the modelled trials + the parameters, the candidates in a round
     round_size: int = 40  # their number over this, the rounds after the first
-    steps: tuple[float, float] = (0.2, 0.025)  # a typical one in the first round, and in the last
+    step_lengths: tuple[float, float] = (0.2, 0.025)  # a typical one in the first round, and in the last
     broad_size: int = 20  # parameters, beyond which steps are shorter and candidates up to twice as many
     n_leaders: int = 4  # near which candidates are drawn
     n_uniform: int = 64  # further candidates in the first round

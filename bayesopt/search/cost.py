@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
-from bayesopt.gp.kernels import basis, layout, weights
+from bayesopt.gp.kernels import basis, by_degree, layout
 from bayesopt.search.constants import COST_NOISE, LAST_RESORT, MAX_COSTS, NEGLIGIBLE, OVERRUN, Constants
 from bayesopt.search.observations import FAILED, PENDING, Observations
 from bayesopt.search.score import Term
@@ -40,9 +40,9 @@ class CostModel:
 
         # A whole number most often counts something: trees, layers, units. More is expected to cost more.
         counts = [isinstance(d.code_at(0.5), int) for d in space.dimensions.values() if d.size != 1]
-        slopes = weights(self._numeric, 0, constants.count_slope, 0, 0) * np.array(counts)[groups]
+        slopes = by_degree(self._numeric, 0, constants.count_slope, 0, 0) * np.array(counts)[groups]
         mean = np.concatenate([[self.typical or 0, 1], slopes])
-        std = np.concatenate([[10, 0.5], weights(self._numeric, 1, 1, 0.25, 0.12) * 1.3 / math.sqrt(len(counts))])
+        std = np.concatenate([[10, 0.5], by_degree(self._numeric, 1, 1, 0.25, 0.12) * 1.3 / math.sqrt(len(counts))])
 
         self._covariance = np.linalg.inv(x.T @ x + np.diag((COST_NOISE / std) ** 2))  # over the noise's variance
         self._coefficients = mean + self._covariance @ (x.T @ (y - x @ mean))

@@ -29,7 +29,7 @@ def maximize(
         rest = domain.sample(constants.n_uniform, rng)  # nearly all of the region is used up or forbidden
         return rest[np.argsort(-score(rest), kind="stable")[:count]]
 
-    step, *later = stride * np.geomspace(*constants.steps, 1 + count // constants.round_size)
+    step, *later = stride * np.geomspace(*constants.step_lengths, 1 + count // constants.round_size)
     near = _near(starts, count, step, space, constants, rng)
     points = domain.snap(np.vstack([domain.uniform(constants.n_uniform, rng), near]))
     scores = score(points)

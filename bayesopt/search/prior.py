@@ -24,7 +24,7 @@ class Pull:
     """
 
     space: Space
-    anchors: np.ndarray  # unit points, NaN where a setting lacks the parameter
+    centres: np.ndarray  # unit points, NaN where a setting lacks the parameter
     width: float
     weight: float
 
@@ -40,7 +40,7 @@ class Pull:
         return bool((losses[~hinted] <= losses[hinted].min(axis=0)).all(axis=1).mean() > 0.5)
 
     def _squared_distances(self, points: np.ndarray) -> np.ndarray:
-        gaps = np.nan_to_num(np.fmin.reduce(abs(points - self.anchors[:, None]))) / self.width
+        gaps = np.nan_to_num(np.fmin.reduce(abs(points - self.centres[:, None]))) / self.width
         squares = np.where(self.space.unordered, gaps > 1e-9, gaps**2)  # another category is one width away
         return (squares * self.space.active(points)).sum(axis=1)
 
@@ -60,7 +60,7 @@ class Prior:
         self.mean = transfer.prior_mean if transfer else None
         self.n_initial = constants.n_initial_short if transfer or self._guesses else constants.n_initial
         bests = transfer.portfolio(self.n_initial) if transfer else []
-        self._anchors = [*self._guesses, *map(self._units, transfer.bests)] if transfer else []
+        self._centres = [*self._guesses, *map(self._units, transfer.bests)] if transfer else []
         # Each is tried in turn, and takes what it lacks from the second setting of its pair.
         self._hints: list[tuple[Setting, Setting]] = [(guess, bests[0] if bests else {})] if guess else []
         self._hints += [(best, guess) for best in bests]
@@ -101,13 +101,13 @@ class Prior:
 
     def terms(self, observations: Observations) -> list[Term]:
         constants, n_trials = self._constants, len(observations.states)
-        if self._anchors and n_trials < constants.source_trials:
-            anchors, weight = self._anchors, constants.source_weight * (1 - n_trials / constants.source_trials)
+        if self._centres and n_trials < constants.source_trials:
+            centres, weight = self._centres, constants.source_weight * (1 - n_trials / constants.source_trials)
         else:
-            anchors, weight = self._guesses, constants.guess_weight / n_trials
-        if not anchors:
+            centres, weight = self._guesses, constants.guess_weight / n_trials
+        if not centres:
             return []
-        pull = Pull(self._space, np.array(anchors), constants.guess_width, weight)
+        pull = Pull(self._space, np.array(centres), constants.guess_width, weight)
         return [] if pull.is_refuted(observations) else [pull]
 
     def _units(self, setting: Setting) -> np.ndarray:

@@ -152,15 +152,15 @@ class Turns:
                 debts[way] = debts.get(way, 0) + tie_debt
         return Turns(debts, {n: way for n, way in self.running.items() if observations.states[int(n)] == PENDING})
 
-    def take(self, terms: Mapping[str, tuple[float, float]], number: int) -> tuple[str, "Turns"]:
+    def take(self, ways: Mapping[str, tuple[float, float]], number: int) -> tuple[str, "Turns"]:
         """The way of this trial, among ways that each have a rank and a debt from the start.
 
         A way that opens late starts level with the others, or it would have every trial until it had caught up.
         """
-        earlier = (rank * (debt + self.debts[way]) for way, (rank, debt) in terms.items() if way in self.debts)
+        earlier = (rank * (debt + self.debts[way]) for way, (rank, debt) in ways.items() if way in self.debts)
         level = min(earlier, default=0)
-        debts = {way: self.debts.get(way, level / rank) for way, (rank, _) in terms.items()}
-        prices = {way: rank * (debt + debts[way]) for way, (rank, debt) in terms.items()}
+        debts = {way: self.debts.get(way, level / rank) for way, (rank, _) in ways.items()}
+        prices = {way: rank * (debt + debts[way]) for way, (rank, debt) in ways.items()}
         way = min(prices, key=prices.__getitem__)
         return way, Turns(debts | {way: debts[way] + 1}, {**self.running, str(number): way})
 

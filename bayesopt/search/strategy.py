@@ -92,11 +92,11 @@ class Strategy:
             fits[branch.name + name] = vars(turns)
             return way
 
-        basins = {"best": (max(age, 1) ** -0.5, 0.0), "basin": constants.basin_terms}
+        basins = {"best": (max(age, 1) ** -0.5, 0.0), "basin": constants.basin_price}
         if size and take("basins", basins, constants.least_gain) == "basin":
             return "basin"
         ways = {"whole": (max(age, 1), 0.0)}
-        ways |= {"category": constants.category_terms} if (space.unordered & space.varying).any() else {}
+        ways |= {"category": constants.category_price} if (space.unordered & space.varying).any() else {}
         ways |= {"neighbourhood": (constants.local_rank, 0.0)} if age >= 1 else {}
         return take("turns", ways)
 

@@ -119,7 +119,7 @@ class Pruner:
     """
 
     forecast: CurveForecast | CaseForecast
-    records: np.ndarray | None = None  # the best steps so far: a trial with a better one may return it, and is spared
+    best_steps: np.ndarray | None = None  # so far: a trial with a better one may return it, and is spared
     warmup_steps: int = 0
 
     def looks_at(self, count: int) -> bool:
@@ -127,7 +127,7 @@ class Pruner:
 
     @np.errstate(all="ignore")  # a hope that overflows beats everything, or is NaN, and stops nothing
     def stops(self, curve: Curve) -> bool:
-        if self.records is not None and not _is_beaten(curve.losses.min(axis=0), self.records):
+        if self.best_steps is not None and not _is_beaten(curve.losses.min(axis=0), self.best_steps):
             return False
         return _is_beaten(self.forecast.hope(curve), self.forecast.ends)
 

@@ -65,7 +65,7 @@ class Client:
         wait = Wait(self, patience)
         while True:
             try:
-                rows = self._attempt(statement, values, wait)
+                rows = self._send(statement, values, wait)
                 break
             except UndefinedTable:
                 raise NoTables(f"{self} has no tables of bayesopt") from None
@@ -88,7 +88,7 @@ class Client:
     def hang_up(self) -> None:
         _close(self._idle)
 
-    def _attempt(self, statement: str, values: dict[str, Any] | None, wait: Wait) -> list[Any]:
+    def _send(self, statement: str, values: dict[str, Any] | None, wait: Wait) -> list[Any]:
         idle = self._idle.setdefault(os.getpid(), [])
         try:
             connection = idle.pop()

@@ -37,12 +37,12 @@ class Attempt:
     _latest: Evaluation = field(default_factory=Evaluation)  # the last step that was more than a number, or the stop
 
     @property
-    def is_stopped(self) -> bool:
+    def has_ended(self) -> bool:
         return bool(self._latest.pruned or self._latest.error)
 
     def report(self, value: Any, step: Any = None) -> bool:
         """True once the trial has been pruned, has failed or is called off. Later steps are passed over."""
-        if self.is_stopped:
+        if self.has_ended:
             self._ran_on = True
             return True
         work = self._work(value, step)
@@ -52,9 +52,9 @@ class Attempt:
             self.curve.append(point)
         if self.after_step:
             self.after_step()
-        if not self.is_stopped and (self.called_off or self._is_hopeless()):
+        if not self.has_ended and (self.called_off or self._is_hopeless()):
             self._latest = replace(self._latest, pruned=True)
-        return self.is_stopped
+        return self.has_ended
 
     def _work(self, value: Any, step: Any) -> float:
         if isinstance(value, Outcome) and value.step is not None:
@@ -113,10 +113,10 @@ class Attempt:
 
     def returning(self, returned: Any) -> Evaluation:
         """What came of an objective that has returned this."""
-        if returned is None and (self.curve or self.is_stopped):
+        if returned is None and (self.curve or self.has_ended):
             return self.so_far()
         given = self.ending(Evaluation.of(returned))
-        if not self.is_stopped:
+        if not self.has_ended:
             return given
         stopped = replace(self.so_far(), cost=given.cost, metadata=given.metadata, complaint=given.complaint)
         stopped = replace(stopped, constraints=given.constraints or stopped.constraints)

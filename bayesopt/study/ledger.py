@@ -106,7 +106,7 @@ class Ledger:
         """Stores what `edit` gives. It sees the ledger up to date, while nobody else can write: never fit there."""
         written = None
 
-        def attempt(incoming: Changes) -> Changes | None:
+        def after(incoming: Changes) -> Changes | None:
             nonlocal written
             # Until the commit, a migrated file may yet be rolled back to one without this revision.
             self._apply(incoming if self.revision != START else replace(incoming, revision=START))
@@ -117,7 +117,7 @@ class Ledger:
             return written
 
         with self.lock:
-            self.storage.update(self.revision, attempt)
+            self.storage.update(self.revision, after)
             if written:
                 self._apply(written)
         return written

@@ -37,7 +37,7 @@ class Ownership:
         self._ended = threading.Event()
 
     @property
-    def is_stopped(self) -> bool:
+    def is_asked_to_stop(self) -> bool:
         """Whether this run was asked from outside to start no more trials."""
         return self.owner.id in self._ledger.header["stopped_runs"]
 
@@ -51,7 +51,7 @@ class Ownership:
         def due() -> Record | StopReason | None:
             running, orphans = self._under_way()
             n_finished, n_running = study.n_finished, len(running) + len(ledger.withheld - ledger.pending)
-            if self.is_stopped and n_finished < n_trials:
+            if self.is_asked_to_stop and n_finished < n_trials:
                 return "stopped"
             if n_finished + n_running >= n_trials:
                 return "n_trials"
@@ -154,7 +154,7 @@ class Ownership:
 
     def awaits_others(self) -> bool:
         """Whether other runs, living or not, have left trials pending that may yet end."""
-        if self.is_stopped:
+        if self.is_asked_to_stop:
             return False
         with self._ledger.lock:
             running, orphans = self._under_way()

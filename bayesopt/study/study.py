@@ -107,7 +107,8 @@ class Study:
         return self._ledger.header["stop_reason"]
 
     @property
-    def metadata(self) -> dict[str, Any]:
+    def tools(self) -> dict[str, Any]:
+        """What `Result.tools` shows. The header has it as "metadata", and the user's own as "notes"."""
         return self._ledger.header["metadata"]
 
     def has_stalled(self, patience: int) -> bool:
@@ -131,14 +132,13 @@ class Study:
 
     # What the user knows and wishes
 
-    def note(self, **header: Any) -> None:
-        """Stores these entries of the header."""
-        self._ledger.commit(lambda: Changes(header=json.loads(json.dumps(header))))
+    def set_stop_reason(self, reason: StopReason | None) -> None:
+        self._ledger.commit(lambda: Changes(header={"stop_reason": reason}))
 
-    def claim(self, metadata: Mapping[str, Any]) -> None:
-        """Stores the metadata, if nothing has been written to the study yet."""
-        blank = Changes(header={"metadata": json.loads(json.dumps(metadata))})
-        self._ledger.commit(lambda: None if self.metadata or self._ledger.records else blank)
+    def set_tools(self, tools: Mapping[str, Any], only_if_blank: bool = False) -> None:
+        """A study is blank until it has a trial, or a tool has written to it."""
+        changes = Changes(header={"metadata": json.loads(json.dumps(tools))})
+        self._ledger.commit(lambda: None if only_if_blank and (self.tools or self._ledger.records) else changes)
 
     def enqueue(self, params: Params, times: int = 1) -> int | None:
         """A script may be run again, so its nth entry with a setting means the nth such entry, if that is there.

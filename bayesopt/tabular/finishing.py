@@ -38,7 +38,7 @@ def finish(problem: Problem, folder: Folder, found: Result, schedule: Schedule) 
     start = time.monotonic()
     model = _fit(problem, family, tuned)
     seconds = time.monotonic() - start
-    losses = importances(model, *test, split.units, setup.metric, split.seed, IMPORTANCE_SHARE * schedule.timeout)
+    losses = importances(model, *test, split.clusters, setup.metric, split.seed, IMPORTANCE_SHARE * schedule.timeout)
     predictions, factors = Predictions(model, *test, setup.metric, "predict"), _class_factors(problem, model)
     del model
 

@@ -86,14 +86,14 @@ class SearchRecord:
     probe: dict[str, Any] | None = None  # a "trial" and its first "folds", with a seed wherever its model had none
 
     @classmethod
-    def of(cls, metadata: Mapping[str, Any]) -> "SearchRecord | None":
-        """From a study's metadata. None for a study that is no search."""
-        if SEARCH_KEY not in metadata:
+    def of(cls, tools: Mapping[str, Any]) -> "SearchRecord | None":
+        """None for a study that is no search."""
+        if SEARCH_KEY not in tools:
             return None
         known = {each.name for each in fields(cls)}  # a later release may add keys
-        return cls(**{name: value for name, value in metadata[SEARCH_KEY].items() if name in known})
+        return cls(**{name: value for name, value in tools[SEARCH_KEY].items() if name in known})
 
-    def as_metadata(self) -> dict[str, Any]:
+    def as_tools(self) -> dict[str, Any]:
         return {SEARCH_KEY: asdict(self)}
 
     def parameter(self, title: str) -> str:

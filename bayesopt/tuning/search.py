@@ -21,7 +21,7 @@ from bayesopt.tuning.evaluate.candidate import Candidate, CrossValidation
 from bayesopt.tuning.evaluate.samples import rungs
 from bayesopt.tuning.record import Verdict, judge
 from bayesopt.tuning.resume.rescoring import probe
-from bayesopt.tuning.resume.stored import record_of, store
+from bayesopt.tuning.resume.stored import search_record, update_record
 from bayesopt.tuning.sharing.trees import Sharing
 from bayesopt.tuning.spaces.branches import Branches
 
@@ -75,14 +75,14 @@ class Search:
                 self._baseline.exception()  # waits
         except (KeyboardInterrupt, BrokenExecutor) as error:
             self.interruption = error
-            self.study.note(stop_reason="interrupted")
+            self.study.set_stop_reason("interrupted")
         self._catch_up()
 
     def _begin(self, workers: Workers) -> None:
         neighbour, shared = (not self._first and self._sharing.with_baseline()) or (None, None)
         for params in [neighbour] if neighbour else self._first:
             self.study.enqueue(params)
-        if not self._first and record_of(self.study).baseline is None:
+        if not self._first and search_record(self.study).baseline is None:
             self._baseline = workers.submit(Candidate({}, shared=shared), Attempt())
 
     def _candidate(self, trial: Trial) -> Candidate:
@@ -98,13 +98,13 @@ class Search:
         return Candidate(settings, leader, shared, samples, seconds)
 
     def _is_baseline(self, trial: Trial) -> bool:
-        stored = record_of(self.study).baseline
+        stored = search_record(self.study).baseline
         is_missing = not stored or bool(stored["error"])
         return is_missing and any(self.branches.same(trial.params, own) for own in self._first[:1])
 
     def _catch_up(self, printing: bool = True) -> None:
         """Takes in the trials that have ended, in order, so that neither timing nor a restart changes the search."""
-        last_leader, last_baseline = self._leader, record_of(self.study).baseline
+        last_leader, last_baseline = self._leader, search_record(self.study).baseline
         for number, state in self.study.finished().items():
             if state != self._seen.get(number):
                 self._seen[number] = state
@@ -116,11 +116,11 @@ class Search:
             future, self._baseline = self._baseline, None
             if not future.cancelled() and not future.exception():  # or the next run scores it
                 self._store_baseline(future.result())
-        leader, record = self._leader, record_of(self.study)
+        leader, record = self._leader, search_record(self.study)
         if leader and (leader is not last_leader or record.baseline != last_baseline):
             self.judge(leader)  # so that a report can be made while the search runs
             if record.fingerprint and not record.probe:
-                store(self.study, probe=probe(self.task, self.branches.settings(leader.params), leader.number))
+                update_record(self.study, probe=probe(self.task, self.branches.settings(leader.params), leader.number))
 
     def _enter(self, trial: Trial) -> None:
         if trial.state != "failed" and trial.excluded is None and trial.metadata.get("folds"):
@@ -136,7 +136,7 @@ class Search:
             self.study.enqueue(params)
 
     def _store_baseline(self, outcome: Trial | Evaluation) -> None:
-        store(self.study, baseline={"folds": outcome.metadata.get("folds", []), "error": outcome.error})
+        update_record(self.study, baseline={"folds": outcome.metadata.get("folds", []), "error": outcome.error})
 
     def _line(self, trial: Trial) -> str:
         settings = ", ".join(f"{name}={label(value)}" for name, value in self.branches.settings(trial.params).items())
@@ -152,8 +152,8 @@ class Search:
     def judge(self, best: Trial) -> Verdict:
         """Stores the verdict on this trial, and gives it."""
         metric = self.task.followed(best.metadata.get("folds", []))
-        verdict = judge(best, record_of(self.study).baseline, metric, self.task.folds.splits)
-        store(self.study, verdict=verdict, metric=metric)
+        verdict = judge(best, search_record(self.study).baseline, metric, self.task.folds.splits)
+        update_record(self.study, verdict=verdict, metric=metric)
         return verdict
 
 

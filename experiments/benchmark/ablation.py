@@ -61,8 +61,8 @@ MODEL: dict[str, Removal] = {
 OF_MANY = "the second warping", "the trend", "widening", "the discount for noise"
 LEAN: dict[str, Removal] = {"the lean to large models": partial(replace, top_weight=0, size_weight=0)}
 RIVALS: dict[str, Removal] = {
-    "rival categories": partial(replace, category_terms=NEVER),
-    "rival basins": partial(replace, basin_terms=NEVER),
+    "rival categories": partial(replace, category_price=NEVER),
+    "rival basins": partial(replace, basin_price=NEVER),
     "the debt for ties": partial(replace, tie_debt=0),
 }
 BRANCHING: dict[str, Removal] = {

@@ -89,7 +89,7 @@ def test_deaths_are_not_forgotten_before_the_first_success(path):
     for _ in range(3):
         abandon(path, Owner.here().host)
     bo.minimize(lambda p: 1 / 0, FOUR, n_trials=1, storage=path, callbacks=[lambda r, t: calls.append(t.state)])
-    bo.Optimizer(FOUR, storage=path)._study.note(stop_reason=None)  # as a crash leaves it
+    bo.Optimizer(FOUR, storage=path)._study.set_stop_reason(None)  # as a crash leaves it
     assert bo.minimize(len, FOUR, storage=path).trials[0].error == "the process that ran this trial died 3 times"
     assert calls == ["failed"]
 

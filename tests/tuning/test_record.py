@@ -15,7 +15,7 @@ def test_the_record_names_parameters_branches_and_fold_scores(table):
     assert names == {"kernel": ("kernel", None), "C[0]": ("C", 0), "C[1]": ("C", 1)}
     assert record.scores(search.result_.best_trial).mean() == search.best_score_
     assert record.verdict == search.verdict_
-    assert record.as_metadata() == search.result_.metadata
+    assert record.as_tools() == search.result_.metadata
 
 
 def test_a_plain_study_has_no_record_and_unknown_keys_are_passed_over():

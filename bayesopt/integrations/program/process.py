@@ -47,12 +47,12 @@ async def running(
 
 
 @contextmanager
-def watched() -> Iterator[dict[str, str]]:
+def watchdog() -> Iterator[dict[str, str]]:
     """Gives variables for the programs' environment. Unless the block ends in order, a watchdog ends what has them."""
     tree = ProcessTree()
     script = f"import pickle, sys; pickle.loads(sys.stdin.buffer.read()).end(grace={GRACE_SECONDS})"
-    with Popen([sys.executable, "-c", script], stdin=PIPE, bufsize=0, **APART) as watchdog:
-        assert watchdog.stdin
-        watchdog.stdin.write(pickle.dumps(tree))  # it reads on until the pipe closes
+    with Popen([sys.executable, "-c", script], stdin=PIPE, bufsize=0, **APART) as process:
+        assert process.stdin
+        process.stdin.write(pickle.dumps(tree))  # it reads on until the pipe closes
         yield tree.env
-        watchdog.kill()
+        process.kill()

@@ -25,7 +25,7 @@ def assess(problem: Problem, trial: int, tuned: Predictions, untuned: Prediction
         guesses["latest level"] = split.train[-math.ceil(len(split.train) / 20) :]
     fitted = (Predictions(trivial_model(data).fit(*problem.rows(at)), x, y, setup.metric) for at in guesses.values())
     guess, trivial = max(zip(guesses, fitted, strict=True), key=lambda item: item[1].whole or 0)
-    spread = Bootstrap([tuned, untuned, trivial], split.units, setup.metric, split.seed)
+    spread = Bootstrap([tuned, untuned, trivial], split.clusters, setup.metric, split.seed)
     verdict, reason = _verdict(problem, tuned, trivial, guess, spread.gain(tuned, trivial, 1 - RISK))
     least = math.inf if verdict == GUESSING else 0.05 * max((loss.mean for loss in losses.values()), default=0)
 
@@ -66,8 +66,8 @@ def _verdict(problem: Problem, tuned: Predictions, trivial: Predictions, guess: 
         return SUSPICIOUS, " ".join(["Do not rely on the score yet.", *problem.doubts[:3]])
     if lead is None or tuned.whole is None or trivial.whole is None:
         return GUESSING, f"The test has too few rows or groups to tell a good {metric} from luck."
-    rng, rows, units = np.random.default_rng(split.seed), np.arange(len(split.test)), split.units
-    at_random = [tuned.score(rows, shuffled(units, rng)) for _ in range(40)]
+    rng, rows, clusters = np.random.default_rng(split.seed), np.arange(len(split.test)), split.clusters
+    at_random = [tuned.score(rows, shuffled(clusters, rng)) for _ in range(40)]
     chance = Loss.of(tuned.whole, at_random, RISK if lead[0] > 0 else RISK / 50)
     scores = (
         f"On {counted(len(split.test), 'row')} that it had not seen, its {metric} is {number(sign * tuned.whole)}; "

@@ -104,6 +104,6 @@ def _in_plain_words(result: Result, setup: Setup) -> Result:
         space=space,
         direction="maximize" if factor > 0 else "minimize",
         stop_reason="timeout" if result.stop_reason == "callback" else result.stop_reason,  # ours watches the clock
-        tools=result.tools | renamed.as_metadata(),
-        metadata=result.metadata | renamed.as_metadata(),  # or the old record would pass for a note of the user's
+        tools=result.tools | renamed.as_tools(),
+        metadata=result.metadata | renamed.as_tools(),  # or the old record would pass for a note of the user's
     )

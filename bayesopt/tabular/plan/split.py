@@ -79,12 +79,12 @@ class Split:
         return [(fit, scored) for fit, scored in folds if len(fit) and len(scored)]
 
     @property
-    def units(self) -> np.ndarray:
+    def clusters(self) -> np.ndarray:
         """What counts as one piece of evidence, for each test row: its group, its stretch of time, or its original."""
-        units = (self.originals if self.groups is None else self.groups)[self.test]
+        clusters = (self.originals if self.groups is None else self.groups)[self.test]
         if self.groups is None and self.times is not None:
-            units = np.arange(len(self.test)) // round(np.sqrt(len(self.test)))
-        return np.unique(units, return_inverse=True)[1]
+            clusters = np.arange(len(self.test)) // round(np.sqrt(len(self.test)))
+        return np.unique(clusters, return_inverse=True)[1]
 
     def _without_copies(self, fit: np.ndarray, scored: np.ndarray) -> Fold:
         """A copy may lie in another group, or at another time. Then it is not learnt from."""

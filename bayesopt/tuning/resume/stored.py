@@ -54,22 +54,22 @@ def open_search(options: "BayesSearchCV", task: CrossValidation, branches: Branc
         warm_start=_sources(options.warm_start),
     )
     entries: dict[str, Any] = {"fingerprint": fingerprint and fingerprint.digests, "parameters": branches.parameters}
-    study.claim(SearchRecord(n_splits=len(task.folds), **entries).as_metadata())
+    study.set_tools(SearchRecord(n_splits=len(task.folds), **entries).as_tools(), only_if_blank=True)
     if fingerprint:
-        _checked(options, study.metadata, fingerprint)  # another process may have started it meanwhile
-        store(study, **entries)
+        _checked(options, study.tools, fingerprint)  # another process may have started it meanwhile
+        update_record(study, **entries)
     return study
 
 
-def record_of(study: Study) -> SearchRecord:
-    return SearchRecord.of(study.metadata) or SearchRecord()
+def search_record(study: Study) -> SearchRecord:
+    return SearchRecord.of(study.tools) or SearchRecord()
 
 
-def store(study: Study, **entries: Any) -> None:
+def update_record(study: Study, **entries: Any) -> None:
     """Changes these fields of the study's record."""
-    record = replace(record_of(study), **entries)
-    if record != record_of(study):
-        study.note(metadata=study.metadata | record.as_metadata())
+    record = replace(search_record(study), **entries)
+    if record != search_record(study):
+        study.set_tools(study.tools | record.as_tools())
 
 
 def _sources(warm_start: Any) -> list[Any]:
@@ -122,8 +122,8 @@ def _repeatable(options: "BayesSearchCV", header: dict[str, Any], branches: Bran
     return trials
 
 
-def _checked(options: "BayesSearchCV", metadata: dict[str, Any], fingerprint: Fingerprint) -> SearchRecord:
-    record = SearchRecord.of(metadata)
+def _checked(options: "BayesSearchCV", tools: dict[str, Any], fingerprint: Fingerprint) -> SearchRecord:
+    record = SearchRecord.of(tools)
     if not record or not record.fingerprint:
         place = locate(options.storage, options.study_name)
         raise ValueError(f"{place} holds a study that BayesSearchCV did not write: give it another storage")
