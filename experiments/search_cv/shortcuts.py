@@ -2,6 +2,7 @@
 
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
@@ -13,15 +14,22 @@ from sklearn.metrics import accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from xgboost import XGBClassifier
 
 from bayesopt import BayesSearchCV, Integer
+from bayesopt.tuning.sharing.kinds import KINDS
 from experiments.pages import write_table
 from experiments.records import Row, collect
 from experiments.search_cv.runs import FOLDER
 
 X, Y = make_classification(300, 13, n_informative=6, flip_y=0.1, random_state=0)
+TREES = {"n_estimators": Integer(10, 100), "max_depth": Integer(2, 5)}
 FOREST = RandomForestClassifier(random_state=0), {"n_estimators": Integer(10, 200), "max_features": Integer(1, 13)}
 REPEATS = 3
+
+
+def _one_by_one(model: Any, method: str, X: Any, counts: list[int]) -> list[Any]:
+    return [getattr(model, method)(X, iteration_range=(0, count)) for count in counts]
 
 
 def _without(name: str, replacement: Any) -> Any:
@@ -35,9 +43,10 @@ SHORTCUTS = {
         [_without("sharing.forest.can_grow", lambda *_: False)],
     ),
     "growing only the missing trees": (FOREST, [_without("sharing.ensemble.Ensemble.continuing", lambda *_: None)]),
-    "accuracy without the checks of the labels": (
-        FOREST,
-        [_without(f"{module}.accuracy", accuracy_score) for module in ("evaluate.scoring", "sharing.ensemble")],
+    "accuracy without the checks of the labels": (FOREST, [_without("evaluate.scoring.accuracy", accuracy_score)]),
+    "XGBoost's sizes from one DMatrix": (
+        (XGBClassifier(n_jobs=1), TREES),
+        [patch.dict(KINDS, XGBClassifier=replace(KINDS["XGBClassifier"], predict=_one_by_one))],
     ),
     "fitting a pipeline's steps once a fold": (
         (make_pipeline(StandardScaler(), PCA(), SVC()), None),

@@ -37,7 +37,19 @@ def _staged(model: Any, method: str, X: Any, counts: Counts) -> list[np.ndarray]
 
 
 def _xgboost(model: Any, method: str, X: Any, counts: Counts) -> list[np.ndarray]:
-    return [getattr(model, method)(X, iteration_range=(0, count)) for count in counts]
+    """A DMatrix remembers the sum of the trees so far. The last count is the candidate's, and is left to the model."""
+    classifier = is_classifier(model)
+    if len(counts) < 4 or (classifier and model.objective not in ("binary:logistic", "multi:softprob")):
+        return [getattr(model, method)(X, iteration_range=(0, count)) for count in counts]
+    from xgboost import DMatrix
+
+    options = {name: getattr(model, name) for name in ("missing", "feature_types", "enable_categorical")}
+    rows, booster = DMatrix(X, nthread=model.n_jobs, **options), model.get_booster()
+    found = [booster.predict(rows, iteration_range=(0, count), validate_features=False) for count in counts[:-1]]
+    if classifier:
+        found = [np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances for chances in found]
+        found = [chances.argmax(axis=1) for chances in found] if method == "predict" else found
+    return [*found, getattr(model, method)(X, iteration_range=(0, counts[-1]))]
 
 
 def _lightgbm(model: Any, method: str, X: Any, counts: Counts) -> list[np.ndarray]:
@@ -75,7 +87,7 @@ class Kind:
     is_exact: Callable[[Any], bool] = _is_seeded
     count: str = "n_estimators"  # the parameter that holds the number of trees
     averages: bool = False  # its trees are independent, as in a forest
-    is_quick: bool = True  # whether it predicts at many sizes for little more than at the largest
+    in_one_pass: bool = True  # whether it predicts at many sizes for little more than at the largest
 
 
 _FOREST, _BOOSTING = Kind("sklearn", _forest, averages=True), Kind("sklearn", _staged)
@@ -85,7 +97,7 @@ _STEMS = {
     "GradientBoosting": _BOOSTING,
     "HistGradientBoosting": Kind("sklearn", _staged, count="max_iter"),
     "XGB": Kind("xgboost", _xgboost, _is_plain_boosting),
-    "LGBM": Kind("lightgbm", _lightgbm, _is_plain_boosting, is_quick=False),
+    "LGBM": Kind("lightgbm", _lightgbm, _is_plain_boosting, in_one_pass=False),
 }
 KINDS = {stem + task: kind for stem, kind in _STEMS.items() for task in ("Classifier", "Regressor")}
 KINDS["AdaBoostClassifier"] = _BOOSTING  # the regressor's stages cost a pass over all earlier trees each

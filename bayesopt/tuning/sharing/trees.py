@@ -60,7 +60,7 @@ class Sharing:
             return None
         codes = zip(self._space.names, self._space.key_of(params), strict=True)
         key = tuple(code for name, code in codes if name != title)
-        quick = ensemble.kind.is_quick and self._scoring.is_accuracy(last_step(model))
+        quick = ensemble.kind.in_one_pass and self._scoring.is_accuracy(last_step(model))
         sizes = min(MAX_QUICK_SIZES, ensemble.trees) if quick else min(MAX_SIZES, ensemble.trees // TREES_A_SIZE)
         return SharedFit(ensemble, title, key, self._smaller(title, ensemble, sizes), quick)
 
