@@ -70,7 +70,7 @@ def note(log: Path, **row: Any) -> None:
 def measure_storage(repeat: int) -> Row:
     def milliseconds(study: Any, url: str | None) -> float:
         start = time.perf_counter()
-        study(bowl, 100, url, "timed")
+        study(bowl, 100, url, "timed" if url else None)
         return 10 * (time.perf_counter() - start)
 
     with Server() as server:
