@@ -43,8 +43,9 @@ def as_typed(name: str, value: str) -> str:
 
 
 def listed(texts: Iterable[str], limit: int = 8, width: int = 60) -> str:
-    names = [quoted(text, width) for text in texts]
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+    texts = list(texts)
+    shown = ", ".join(quoted(text, width) for text in texts[:limit])
+    return f"{shown} and {len(texts) - limit} more" if len(texts) > limit else shown
 
 
 def number(value: float | None) -> str:
