@@ -26,7 +26,7 @@ from bayesopt.report.page import cards
 from bayesopt.space import Space
 from bayesopt.space.labels import setting
 from bayesopt.storage.location import without_password, without_passwords
-from bayesopt.study.result import estimate_to_show, terms_of
+from bayesopt.study.result import estimate_to_show, leaders_of, terms_of
 from bayesopt.trial import Trial
 
 MAX_LOG = 64_000  # bytes, from its end
@@ -113,7 +113,7 @@ def trials() -> Json:
         "finished": len(finished(result.trials)),
         "perCase": result.per_case,
         "leader": render_template("best.html", result=result, front=front, names=names),
-        "best": [trial.number for trial in front[: 1 if len(names) == 1 else None]],
+        "best": [trial.number for trial in leaders_of(result)],
         "progress": [progress(result.trials, result.direction, "trial", position) for position in range(len(names))],
     }
 

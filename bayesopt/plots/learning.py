@@ -10,7 +10,7 @@ from bayesopt.analysis.best import included, signs
 from bayesopt.analysis.progress import learning_curve
 from bayesopt.analysis.surface import unit_for
 from bayesopt.plots.canvas import BAD, BEST, MAIN, MUTED, axes, checked, in_units, remark, value_label
-from bayesopt.study.result import Result, terms_of
+from bayesopt.study.result import Result, leaders_of, terms_of
 
 MAX_STEPS = 500  # drawn of one curve
 STYLES = {  # a kind's label, its colour, and the mark at the end of its curves
@@ -42,7 +42,7 @@ def curves(result: Result, *, ax: Axes | None = None, objective: int | str = 0) 
         remark(ax, "no trial has reported a step")
         return ax
     sign = factors[column]
-    best = {trial.number for trial in result.pareto_front[: 1 if len(factors) == 1 else None]}
+    best = {trial.number for trial in leaders_of(result)}
     steps, reported = zip(*(learning_curve(trial, column, MAX_STEPS) for trial in trials), strict=True)
     losses = [np.ma.masked_invalid(sign * each) for each in reported]
     unit, lowest, ceiling = _view(losses)

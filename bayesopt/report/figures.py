@@ -17,7 +17,7 @@ from bayesopt.plots import convergence, curves, pareto
 from bayesopt.plots.canvas import MAIN, MUTED, in_units, literal
 from bayesopt.plots.dependence import draw_dependence, draw_importance
 from bayesopt.report.holdout import Holdout
-from bayesopt.study.result import Result
+from bayesopt.study.result import Result, leaders_of
 
 # Matplotlib's own defaults, whatever the user has set. Text stays text: the browser has more scripts' fonts.
 STYLE: list[Any] = ["default", {"svg.fonttype": "none", "svg.hashsalt": "bayesopt"}]
@@ -40,9 +40,8 @@ def progress(result: Result) -> Picture:
 def learning(result: Result) -> Iterator[Picture]:
     trials = [trial for trial in included(result.trials) if trial.curve]
     if any(len(trial.curve) > 1 for trial in trials):
-        leaders = result.pareto_front[: 1 if isinstance(result.direction, str) else None]
         which = "each trial" if len(trials) <= MAX_CURVES else f"the best and the last {MAX_CURVES}"
-        shown = {trial.number: trial for trial in [*leaders, *trials[-MAX_CURVES:]]}
+        shown = {trial.number: trial for trial in [*leaders_of(result), *trials[-MAX_CURVES:]]}
         caption = f"The mean of {which}, case by case." if result.per_case else f"What {which} reported, step by step."
         fewer = replace(result, trials=tuple(shown.values()))
         for objective in range(min(np.size(result.direction), MAX_PANELS)):

@@ -15,7 +15,7 @@ from bayesopt.report import answers, figures
 from bayesopt.report.bounds import on_bounds
 from bayesopt.report.holdout import GUESSING, Holdout, misses
 from bayesopt.report.listings import MAX_NOTES, cell_text, confirmed_listing, listing
-from bayesopt.study.result import Result, estimate_to_show, findings_of, has_ended, terms_of
+from bayesopt.study.result import Result, estimate_to_show, findings_of, has_ended, leaders_of, terms_of
 from bayesopt.tuning.record import SearchRecord
 
 GENERATOR = '<meta name="generator" content="bayesopt">'  # tells a page of ours from a file of the user's
@@ -96,7 +96,7 @@ def _search(result: Result, names: list[str], holdout: Holdout | None) -> dict[s
         "best": best,
         "best_notes": best and {key: best.metadata[key] for key in notes if key in best.metadata},
         "estimate": estimate_to_show(result),
-        "leaders": {trial.number for trial in ([best] if best else findings.front)},
+        "leaders": {trial.number for trial in leaders_of(result)},
         "front": list(listing(result, findings.front, names)),
         "confirmed": fresh and list(confirmed_listing(result, fresh, names)),
         "trials": list(listing(result, result.trials, names)),

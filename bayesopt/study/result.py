@@ -194,6 +194,11 @@ def surface_of(result: Result, objective: int | str) -> Surface:
     return result._findings.surface(terms_of(result).position(objective, len(signs(result.direction))))
 
 
+def leaders_of(result: Result) -> list[Trial]:
+    """The trials that are marked as best: the first of those that tie, or with several objectives the whole front."""
+    return result.pareto_front[:1] if isinstance(result.direction, str) else result.pareto_front
+
+
 def estimate_to_show(result: Result) -> Estimate | None:
     """The estimated best, where it means something, and is confirmed or differs from the best."""
     if not (isinstance(result.direction, str) and result.pareto_front and terms_of(result).has_own_luck):
